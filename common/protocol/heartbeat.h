@@ -19,6 +19,7 @@
 #include <muster/common/transfer_messages.h>
 #include <muster/ipc/fields.h>
 
+#include "common/protocol/sharing.h"
 #include "common/protocol/version.h"
 
 namespace muster {
@@ -40,11 +41,13 @@ struct TrackerInfo {
   std::string host;
   std::string version;
   std::string problem;  ///< Why it offers less than it was asked to, as words that follow its name.
+  Sharing sharing;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(name) & BOOST_NVP(rename_if_taken) & BOOST_NVP(capacity) & BOOST_NVP(labels) &
-        BOOST_NVP(feature_level) & BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(problem);
+        BOOST_NVP(feature_level) & BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(problem) &
+        BOOST_NVP(sharing);
   }
 };
 
@@ -74,10 +77,12 @@ struct RegisterReply {
   StoreId store{};
   std::string name;
   Duration interval{};  ///< How long a heartbeat is held; in a large cluster, up to twice that.
+  /// If it registered with a user's own key: her name. It then gets only her tasks.
+  std::string personal_to;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval);
+    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to);
   }
 };
 
@@ -216,11 +221,12 @@ struct JobProgram {
   ArraySpec array;
   Resources resources;
   std::optional<Duration> time_limit;
+  JobOwner owner;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(program) & BOOST_NVP(array) & BOOST_NVP(resources) &
-        BOOST_NVP(time_limit);
+        BOOST_NVP(time_limit) & BOOST_NVP(owner);
   }
 };
 
@@ -268,11 +274,12 @@ struct OutputRead {
   std::uint64_t offset = 0;
   std::uint64_t limit = 0;
   std::uint32_t file_stamp = 0;  ///< If set, the file at `paths` must still have it.
+  JobOwner owner;                ///< The file is opened with the rights that her tasks have.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(launch) & BOOST_NVP(stream) & BOOST_NVP(paths) &
-        BOOST_NVP(offset) & BOOST_NVP(limit) & BOOST_NVP(file_stamp);
+        BOOST_NVP(offset) & BOOST_NVP(limit) & BOOST_NVP(file_stamp) & BOOST_NVP(owner);
   }
 };
 
