@@ -1,23 +1,36 @@
 add_library(tasktracker_core STATIC core/attempts.cpp core/core.cpp core/link.cpp core/reports.cpp)
 target_link_libraries(tasktracker_core PUBLIC muster::common)
 
-add_library(tasktracker_spawn STATIC process/environment.cpp process/spawn.cpp)
-target_link_libraries(tasktracker_spawn PUBLIC muster::common)
-
 add_library(
   tasktracker_process STATIC
   process/attempt_files.cpp
   process/channel.cpp
+  process/confined_task.cpp
+  process/environment.cpp
+  process/file_access.cpp
   process/job_context.cpp
   process/leftovers.cpp
   process/memory_watch.cpp
   process/output_path.cpp
   process/output_sink.cpp
+  process/packet.cpp
   process/process_tree.cpp
   process/runner.cpp
   process/running_attempt.cpp
+  process/spawn.cpp
   process/task_output.cpp)
-target_link_libraries(tasktracker_process PUBLIC tasktracker_spawn)
+target_link_libraries(tasktracker_process PUBLIC muster::common)
+
+add_library(
+  tasktracker_isolation STATIC
+  isolation/account.cpp
+  isolation/confinement.cpp
+  isolation/monitor.cpp
+  isolation/mount_plan.cpp
+  isolation/spawner.cpp
+  isolation/syscall_filter.cpp
+  isolation/users_folder.cpp)
+target_link_libraries(tasktracker_isolation PUBLIC tasktracker_process)
 
 find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
@@ -48,11 +61,12 @@ add_library(
 target_include_directories(tasktracker_mapreduce SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(
   tasktracker_mapreduce
-  PUBLIC muster_streaming tasktracker_spawn
+  PUBLIC muster_streaming tasktracker_process
   PRIVATE BZip2::BZip2 LibArchive::LibArchive ZLIB::ZLIB)
 
-add_library(tasktracker_shipping STATIC shipping/collect.cpp shipping/file_cache.cpp
-                                        shipping/sandbox.cpp shipping/unpack.cpp)
+add_library(
+  tasktracker_shipping STATIC shipping/collect.cpp shipping/file_cache.cpp shipping/sandbox.cpp
+                              shipping/sandbox_operations.cpp shipping/unpack.cpp)
 target_link_libraries(
   tasktracker_shipping
   PUBLIC tasktracker_process
@@ -62,6 +76,7 @@ add_library(
   tasktracker_shell STATIC
   attempts/attempt_supervisor.cpp
   attempts/committer.cpp
+  attempts/file_helper.cpp
   attempts/output_reader.cpp
   attempts/status_update.cpp
   attempts/task_builder.cpp
@@ -69,13 +84,18 @@ add_library(
   attempts/uploader.cpp
   daemon/allotment.cpp
   daemon/options.cpp
+  daemon/sharing_options.cpp
   daemon/task_tracker.cpp
   daemon/work_folder.cpp
   launchers/runner_pool.cpp
   mapreduce/engine_supervisor.cpp
   shipping/file_source.cpp
-  shipping/sandbox_supervisor.cpp)
-target_link_libraries(tasktracker_shell PUBLIC tasktracker_core tasktracker_mapreduce
+  shipping/sandbox_supervisor.cpp
+  tenants/gpu_devices.cpp
+  tenants/spawner_link.cpp
+  tenants/tenant.cpp
+  tenants/tenants.cpp)
+target_link_libraries(tasktracker_shell PUBLIC tasktracker_core tasktracker_isolation tasktracker_mapreduce
                                                tasktracker_shipping muster_daemon)
 
 add_executable(tasktracker main.cpp)

@@ -1,4 +1,4 @@
-/// The tasktracker program: the daemon or, under their names, a runner or a map/reduce engine.
+/// The tasktracker program: the daemon or, under their names, one of its child processes.
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
@@ -16,8 +16,11 @@
 #include "common/os/random.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
+#include "tasktracker/attempts/file_helper.h"
 #include "tasktracker/daemon/options.h"
 #include "tasktracker/daemon/task_tracker.h"
+#include "tasktracker/isolation/spawner.h"
+#include "tasktracker/isolation/users_folder.h"
 #include "tasktracker/launchers/runner_pool.h"
 #include "tasktracker/mapreduce/engine.h"
 #include "tasktracker/process/runner.h"
@@ -27,10 +30,14 @@ namespace {
 
 constexpr Duration detached_contact_timeout = std::chrono::seconds{3};
 
-WorkFolder claim_work_folder(const Options& flags, const Daemon& daemon) {
+WorkFolder claim_work_folder(const std::filesystem::path& work_dir, const std::string& name,
+                             const SharingSetup& users) {
   try {
-    return {flags.work_dir.empty() ? cluster_dir(daemon.options().dir) / "work" : flags.work_dir,
-            host_name(), flags.name};
+    const bool others_pass =
+        users.sharing.switches_accounts &&
+        users.users_folder.parent_path() == weakly_canonical(absolute(work_dir));
+    if (others_pass) make_folder(work_dir, 0711);
+    return {work_dir, host_name(), name};
   } catch (const std::system_error& error) {
     throw UsageError(fmt::format("{}; choose another --work-dir", error.what()));
   }
@@ -63,17 +70,22 @@ void log_offer(const TrackerInfo& info, const WorkFolder& folder) {
 
 void serve(const Options& flags, Daemon& daemon) {
   RunnerPool::block_child_signal();
+  const ClusterFlags cluster{daemon.options().dir, flags.access, flags.address};
+  const std::filesystem::path work_dir =
+      flags.work_dir.empty() ? cluster_dir(cluster.dir) / "work" : flags.work_dir;
+  const SharingSetup users = set_up_sharing(flags.sharing, daemon, cluster, work_dir);
   const HostEnvironment host = HostEnvironment::of_this_process();
   const Allotment allotment = find_allotment(host);
-  TaskTracker::Options options{.cluster = {daemon.options().dir, flags.access, flags.address},
+  TaskTracker::Options options{.cluster = cluster,
                                .core = core_options(flags, allotment, host_name()),
                                .on_registered = [&daemon] { daemon.ready(); }};
+  options.core.info.sharing = users.sharing;
   fit_to_descriptor_limit(options.core.info);
   // Before the work folder is claimed, so that a bad flag leaves no folder behind.
   const ClusterLocation location = locate_cluster(options.cluster, ClusterRole::tasktracker);
   if (daemon.options().detach) options.first_contact = detached_contact_timeout;
 
-  WorkFolder folder = claim_work_folder(flags, daemon);
+  WorkFolder folder = claim_work_folder(work_dir, flags.name, users);
   const auto umbilical = ipc::Address::unix_socket(folder.path() / "umbilical");
   options.core.previous_session = folder.previous_session();
   options.core.seed = random_number();
@@ -81,25 +93,24 @@ void serve(const Options& flags, Daemon& daemon) {
     const RunnerPool::Options runners{.descriptor_limit = daemon.inherited_descriptor_limit()};
     return std::make_unique<RunnerPool>(runners, std::move(listener));
   };
+  const TaskEnvironment::Options environment{
+      .own = host.env,
+      .passed = flags.pass_env,
+      .umbilical_socket = umbilical.path,
+      .users_umbilical_socket = umbilical_in(users.users_folder),
+      .offers_gpus = options.core.units.contains(gpu_resource),
+      .gpu_variable = allotment.gpu_variable};
   options.attempts = {.work_folder = folder.path(),
-                      .tasks = {.own = host.env,
-                                .passed = flags.pass_env,
-                                .umbilical_socket = umbilical.path,
-                                .offers_gpus = options.core.units.contains(gpu_resource),
-                                .gpu_variable = allotment.gpu_variable},
+                      .tasks = {environment, users.view},
                       .make_launcher = make_launcher,
                       .shuffle = {flags.listen, flags.advertise},
-                      .cache_size = flags.cache_size};
+                      .cache_size = flags.cache_size,
+                      .tenants = {users.sharing, users.spawner.get(), users.users_folder}};
   const TrackerInfo info = options.core.info;
 
   ipc::RpcService service{watching_for_failover(daemon.rpc_options(), location)};
   TaskTracker tracker{service, folder, std::move(options)};
-  const ipc::Server server = ipc::Server::Builder{service}
-                                 .listen(umbilical)
-                                 .handlers(1)
-                                 .add<TaskUmbilicalProtocol>(tracker)
-                                 .add<mapreduce::EngineProtocol>(tracker)
-                                 .build();
+  const ipc::Server server = tracker.serve_umbilical(umbilical);
   folder.keep_socket(umbilical.path);
   log_offer(info, folder);
   tracker.termination().on_complete([&daemon](const ipc::Future<void>&) { daemon.request_stop(); });
@@ -116,12 +127,13 @@ void serve(const Options& flags, Daemon& daemon) {
 
 int main(int argc, char** argv) {
   using namespace muster::tasktracker;
-  if (argc == 2 && std::string_view{argv[0]} == runner_name) {
-    return run_runner(std::strtoull(argv[1], nullptr, 10));
+  const std::string_view name = argc > 0 ? argv[0] : "";
+  if (name == runner_name && argc >= 2) {
+    return run_runner(std::strtoull(argv[1], nullptr, 10), argc > 2 ? argv[2] : "");
   }
-  if (argc == 1 && std::string_view{argv[0]} == muster::mapreduce::engine_name) {
-    return muster::mapreduce::run_engine();
-  }
+  if (name == muster::mapreduce::engine_name) return muster::mapreduce::run_engine();
+  if (name == spawner_name) return run_spawner();
+  if (name == file_helper_name) return run_file_helper();
   Options flags;
   muster::CommandLine command_line = make_command_line(flags);
   return run_daemon(command_line, argc, argv,

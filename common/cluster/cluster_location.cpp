@@ -24,11 +24,6 @@ ipc::Address address_to_dial(std::string_view text, std::string_view origin) {
   }
 }
 
-std::filesystem::path named_access_file(const ClusterFlags& flags) {
-  if (!flags.access.empty() || !flags.dir.empty()) return flags.access;
-  return environment_variable("MUSTER_ACCESS");
-}
-
 ClusterLocation locate_by_file(const std::filesystem::path& path, const std::string& address) {
   ipc::Target target;
   if (!address.empty()) target.addresses = {address_to_dial(address, "--address")};
@@ -76,6 +71,11 @@ std::string advice_for_other_host(const std::filesystem::path& dir,
 }
 
 }  // namespace
+
+std::filesystem::path named_access_file(const ClusterFlags& flags) {
+  if (!flags.access.empty() || !flags.dir.empty()) return flags.access;
+  return environment_variable("MUSTER_ACCESS");
+}
 
 ClusterLocation locate_cluster(const ClusterFlags& flags, ClusterRole role) {
   if (const auto named = named_access_file(flags); !named.empty()) {

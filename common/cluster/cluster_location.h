@@ -43,6 +43,9 @@ struct ClusterLocation {
 /// before dialling again. Throws `UsageError` for a bad file or address.
 ClusterLocation locate_cluster(const ClusterFlags& flags, ClusterRole role);
 
+/// The file of `--access`, or of `$MUSTER_ACCESS` unless `--dir` is given; else empty.
+std::filesystem::path named_access_file(const ClusterFlags& flags);
+
 /// Reads HOST[:PORT], with port 0 where there is none. Throws `UsageError`.
 ipc::Address parse_host_and_port(std::string_view text);
 

@@ -172,6 +172,6 @@ void make_folder(const std::filesystem::path& folder, mode_t mode) {
   sync_folder(parent);
 }
 
-void remove_tree(const std::filesystem::path& path) { remove_entry(AT_FDCWD, path.c_str()); }
+void remove_tree(const std::filesystem::path& path, int base) { remove_entry(base, path.c_str()); }
 
 }  // namespace muster

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include <fcntl.h>
 #include <sys/types.h>
 
 namespace muster {
@@ -85,7 +86,7 @@ void make_folder(const std::filesystem::path& folder, mode_t mode = 0777);
 inline void make_private_folder(const std::filesystem::path& folder) { make_folder(folder, 0700); }
 
 /// Removes a file or a folder, whatever the permissions of its parts. Follows no link, and does not
-/// throw: what cannot be removed stays.
-void remove_tree(const std::filesystem::path& path);
+/// throw: what cannot be removed stays. A relative path starts at the open folder `base`.
+void remove_tree(const std::filesystem::path& path, int base = AT_FDCWD);
 
 }  // namespace muster

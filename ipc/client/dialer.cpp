@@ -16,7 +16,7 @@ Dialer::Dialer(const std::shared_ptr<Reactor>& reactor, Duration timeout_for_eac
 
 void Dialer::dial(const Address& address) {
   if (address.is_unix()) {
-    dial_unix(address.path);
+    dial_unix(address);
   } else if (const auto ip = parse_ip(address)) {
     dial(std::vector{*ip});
   } else {
@@ -24,10 +24,10 @@ void Dialer::dial(const Address& address) {
   }
 }
 
-void Dialer::dial_unix(const std::string& path) {
+void Dialer::dial_unix(const Address& address) {
   Descriptor socket;
   try {
-    socket = connect_unix(path);
+    socket = connect_unix(address.path);
   } catch (const std::system_error& error) {
     const int code = error.code().value();
     finish(Failure{code == EAGAIN   ? ErrorCode::busy  // The backlog is full.
@@ -36,7 +36,7 @@ void Dialer::dial_unix(const std::string& path) {
                    error.what()});
     return;
   }
-  if (peer_has_our_uid(socket)) {
+  if (address.any_uid || peer_has_our_uid(socket)) {
     finish(std::move(socket));
   } else {
     finish(Failure{ErrorCode::access_denied, "another user's process listens there"});

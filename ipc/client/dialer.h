@@ -23,7 +23,7 @@ class Dialer final : public std::enable_shared_from_this<Dialer> {
   void abort();
 
  private:
-  void dial_unix(const std::string& path);
+  void dial_unix(const Address& address);
   void resolve_in_background(const Address& address);
   void try_next();
   void end_attempt(bool timed_out);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <system_error>
 
 #include <unistd.h>
@@ -51,6 +52,8 @@ Address Listener::bind(const detail::ServerSettings::Socket& wanted) {
     const auto port = std::make_shared<Port>();
     port->socket.emplace(reactor(), std::move(socket));
     port->path = address.path;
+    port->any_uid = address.any_uid;
+    if (address.any_uid) std::filesystem::permissions(address.path, std::filesystem::perms::all);
     ports_.push_back(port);
     return bound;
   } catch (const std::runtime_error& error) {
@@ -107,8 +110,9 @@ void Listener::accept_from(const std::shared_ptr<Port>& port) {
       return;
     }
     readers_[accepted_++ % readers_.size()]->adopt(
-        std::move(socket),
-        port->path.empty() ? peer.to_address() : Address::unix_socket(port->path));
+        std::move(socket), port->path.empty()
+                               ? peer.to_address()
+                               : Address{.path = port->path, .any_uid = port->any_uid});
   }
   await_client(port);
 }

@@ -29,6 +29,7 @@ class Listener {
   struct Port {
     std::optional<WatchedSocket> socket;  ///< Nothing once it is closed.
     std::string path;                     ///< Of a Unix socket.
+    bool any_uid = false;
   };
 
   Reactor& reactor() const { return readers_.front()->reactor(); }

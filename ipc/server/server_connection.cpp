@@ -24,8 +24,9 @@ ServerConnection::ServerConnection(Reader& reader, Address peer)
 void ServerConnection::start(Descriptor socket) {
   std::unique_ptr<TlsSession> tls;
   if (caller.address.is_unix()) {
-    is_stranger_ = !peer_has_our_uid(socket);
-    if (!is_stranger_) caller.identity = reader_.settings().owner_identity;
+    const bool is_owner = peer_has_our_uid(socket);
+    if (is_owner) caller.identity = reader_.settings().owner_identity;
+    is_stranger_ = !is_owner && !caller.address.any_uid;
   } else {
     send_without_delay(socket);
     if (reader_.settings().tls) tls = std::make_unique<TlsSession>(reader_.settings().tls);

@@ -25,7 +25,7 @@ ExitCode report_to_tracker(Context& context, StatusUpdate update) {
   }
   update.token = token;
   ipc::RpcService service;
-  ipc::Proxy<TaskUmbilicalProtocol>(service, ipc::Address::unix_socket(socket))
+  ipc::Proxy<TaskUmbilicalProtocol>(service, ipc::Address{.path = socket, .any_uid = true})
       .call<&TaskUmbilicalProtocol::status_update>(update);
   if (context.json()) context.console().print("{}\n");
   return ExitCode::done;

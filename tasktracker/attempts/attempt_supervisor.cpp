@@ -11,9 +11,13 @@
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/status_update.h"
+#include "tasktracker/process/attempt_error.h"
+#include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
 namespace {
+
+constexpr Duration idle_tenant_period = std::chrono::seconds{30};
 
 AttemptResult failed_start(const std::exception& error, FaultOf fault) {
   return {.state = AttemptState::failed,
@@ -25,10 +29,11 @@ AttemptResult failed_start(const std::exception& error, FaultOf fault) {
 }  // namespace
 
 AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options options)
-    : main_thread_(owner.main_thread()),
+    : owner_(owner),
+      main_thread_(owner.main_thread()),
       core_(core),
       work_folder_(options.work_folder),
-      tokens_(random_number()),
+      tenants_(std::move(options.tenants)),
       builder_(options.tasks),
       engines_(owner.service(), std::move(options.shuffle)),
       sandboxes_(owner, options.work_folder, options.cache_size),
@@ -65,10 +70,11 @@ AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options o
   }
 }
 
-void AttemptSupervisor::on_registered(std::string tracker_name, ipc::Target jobtracker,
+void AttemptSupervisor::on_registered(const RegisterReply& reply, ipc::Target jobtracker,
                                       ipc::Address dialled) {
   engines_.on_registered(std::move(dialled), jobtracker.addresses);
-  tracker_name_ = std::move(tracker_name);
+  tracker_name_ = reply.name;
+  if (!reply.personal_to.empty()) tenants_.make_personal(reply.personal_to);
   sandboxes_.connect(jobtracker);
   reader_.connect(tracker_name_, jobtracker);
   uploader_.connect(std::move(jobtracker));
@@ -81,7 +87,9 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
     sandboxes_.interrupt(order.id);
     launcher_->stop(order.id, order.grace);
   }
-  for (const AttemptId id : effects.commits) committer_.commit(id, attempts_.at(id).staged);
+  for (const AttemptId id : effects.commits) {
+    committer_.commit(id, attempts_.at(id).staged, attempts_.at(id).owner.access);
+  }
   for (const AttemptId id : effects.forget) forget(id);
   for (const ReadOutput& order : effects.reads) read_output(order);
 }
@@ -91,13 +99,14 @@ void AttemptSupervisor::start(const StartAttempt& order) {
   spdlog::debug("starting task {}.{}, attempt {}", raw(launch.job), launch.task, launch.attempt);
   const AttemptId id = order.id;
   Attempt& attempt = attempts_[id];
-  attempt.owner = {id, order.store, launch.job, launch.id,
-                   fmt::format("{}/{}", work_folder_, raw(id))};
-  attempt.token = fmt::format("{}-{:x}", raw(id), tokens_());
+  attempt.owner = {id, order.store, launch.job, launch.id};
+  attempt.token = fmt::format("{}-{:x}", raw(id), random_number());
   try {
-    TaskBuilder::Task task =
-        builder_.build(order, tracker_name_, attempt.token, attempt.owner.file_prefix);
-    engines_.prepare(order, task.setup);
+    TaskBuilder::Task task = builder_.build(order, tracker_name_, place(order, attempt));
+    if (order.program->program.map_reduce) {
+      engines_.prepare(order, task.setup, attempt.owner.access,
+                       task.job->confined ? attempt.token : "");
+    }
     if (!task.sandbox) return start_processes(id, std::move(task));
     SandboxPlan plan = std::move(*task.sandbox);
     sandboxes_.open(id, std::move(plan),
@@ -107,14 +116,47 @@ void AttemptSupervisor::start(const StartAttempt& order) {
                     });
   } catch (const UsageError& error) {
     end_unstarted(id, failed_start(error, FaultOf::machine_for_task));
-  } catch (const std::system_error& error) {
-    end_unstarted(id, failed_start(error, FaultOf::machine));
+  } catch (const std::runtime_error& error) {
+    end_unstarted(id, failed_start(error, fault_of(error, FaultOf::machine)));
   }
+}
+
+/// Chooses the attempt's rights, and the folder for its files.
+TaskBuilder::Placement AttemptSupervisor::place(const StartAttempt& order, Attempt& attempt) {
+  TaskBuilder::Placement placement{.token = attempt.token};
+  attempt.tenant = tenant_of(order.program->owner);
+  if (attempt.tenant) {
+    placement.isolation = attempt.tenant->isolation();
+    GpuGrant gpus;
+    if (placement.isolation == Isolation::confined && order.units.contains(gpu_resource)) {
+      gpus = grant_gpus(order.units.at(gpu_resource), builder_.gpu_variable());
+    }
+    placement.gpu_names = std::move(gpus.names);
+    attempt.workspace = &attempt.tenant->take_workspace(gpus.devices);
+  }
+  const std::string& folder = attempt.workspace ? attempt.workspace->folder : work_folder_;
+  attempt.owner.file_prefix = placement.file_prefix = fmt::format("{}/{}", folder, raw(order.id));
+  attempt.owner.access = placement.access = FileAccess{attempt.tenant};
+  return placement;
+}
+
+std::shared_ptr<Tenant> AttemptSupervisor::tenant_of(const JobOwner& owner) {
+  std::shared_ptr<Tenant> tenant = tenants_.of(owner);
+  if (tenant && !std::exchange(watches_tenants_, true)) watch_for_idle_tenants();
+  return tenant;
+}
+
+void AttemptSupervisor::watch_for_idle_tenants() {
+  owner_.schedule(idle_tenant_period, [this] {
+    tenants_.drop_idle(*launcher_);
+    watches_tenants_ = !tenants_.empty();
+    if (watches_tenants_) watch_for_idle_tenants();
+  });
 }
 
 void AttemptSupervisor::start_processes(AttemptId id, TaskBuilder::Task task) {
   try {
-    launcher_->start(id, task.job, std::move(task.setup));
+    launcher_->start(id, task.job, std::move(task.setup), attempts_.at(id).workspace);
   } catch (const std::system_error& error) {
     end_unstarted(id, failed_start(error, FaultOf::machine));
   }
@@ -146,6 +188,11 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
     spdlog::warn("a task of job {} failed: {}", raw(attempt.owner.job),
                  printable(end.result.error));
   }
+  if (attempt.workspace) {
+    attempt.tenant->give_back(*std::exchange(attempt.workspace, nullptr));
+    // A user can spoil her own folder, which must not suspend the machine for everyone.
+    end.result.fault = std::min(end.result.fault, FaultOf::machine_for_job);
+  }
   for (const Stream stream : event.dropped) uploader_.discard(attempt.owner, stream);
   attempt.staged = std::move(event.staged);
   attempt.has_files = end.uploading || end.staged || lost;
@@ -161,13 +208,22 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
 
 void AttemptSupervisor::forget(AttemptId id) {
   const auto node = attempts_.extract(id);
-  if (node.mapped().uploads) uploader_.abandon(id);
-  if (node.mapped().has_files) committer_.remove(node.mapped().owner.file_prefix);
+  const Attempt& attempt = node.mapped();
+  if (attempt.uploads) uploader_.abandon(id);
+  if (attempt.has_files) committer_.remove(attempt.owner.file_prefix, attempt.owner.access);
 }
 
 void AttemptSupervisor::read_output(const ReadOutput& order) {
   const auto attempt = order.id ? attempts_.find(*order.id) : attempts_.end();
-  reader_.read(order.request, attempt == attempts_.end() ? "" : attempt->second.owner.file_prefix);
+  if (attempt != attempts_.end() && !attempt->second.owner.file_prefix.empty()) {
+    const OutputOwner& owner = attempt->second.owner;
+    return reader_.read({order.request, owner.file_prefix}, owner.access);
+  }
+  try {
+    reader_.read({order.request}, FileAccess{tenant_of(order.request.owner)});
+  } catch (const std::runtime_error& error) {
+    reader_.refuse(order.request.id, error.what());
+  }
 }
 
 AttemptId AttemptSupervisor::attempt_with_token(const std::string& token) const {

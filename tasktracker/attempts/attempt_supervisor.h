@@ -4,7 +4,6 @@
 #pragma once
 
 #include <filesystem>
-#include <random>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,6 +19,7 @@
 #include "tasktracker/launchers/launcher.h"
 #include "tasktracker/mapreduce/engine_supervisor.h"
 #include "tasktracker/shipping/sandbox_supervisor.h"
+#include "tasktracker/tenants/tenants.h"
 
 namespace muster::tasktracker {
 
@@ -31,23 +31,29 @@ class AttemptSupervisor {
     Launcher::Factory make_launcher;
     EngineSupervisor::Options shuffle;
     std::uint64_t cache_size = 0;
+    Tenants::Options tenants;
   };
 
   /// `owner` must stop before this is destroyed.
   AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options options);
 
   /// After each registration, and so before any start.
-  void on_registered(std::string tracker_name, ipc::Target jobtracker, ipc::Address dialled);
+  void on_registered(const RegisterReply& reply, ipc::Target jobtracker, ipc::Address dialled);
 
   void carry_out(const Effects& effects);
 
   /// Throws as TaskUmbilicalProtocol::status_update() says.
   void on_status_update(const StatusUpdate& update);
   void on_engine_failure(mapreduce::FailureReport report);
+  ipc::Future<GetMapOutputReply> relay(const mapreduce::RelayRequest& request) const {
+    return engines_.relay(attempt_with_token(request.token), request);
+  }
 
  private:
   struct Attempt {
     OutputOwner owner;
+    std::shared_ptr<Tenant> tenant;        ///< Null if it has the daemon's rights.
+    const Workspace* workspace = nullptr;  ///< The tenant's, until the attempt has ended.
     std::string token;  ///< Its task's key to the umbilical. Empty once the attempt has ended.
     TaskProgress progress;
     std::vector<StagedFile> staged;
@@ -56,6 +62,9 @@ class AttemptSupervisor {
   };
 
   void start(const StartAttempt& order);
+  TaskBuilder::Placement place(const StartAttempt& order, Attempt& attempt);
+  std::shared_ptr<Tenant> tenant_of(const JobOwner& owner);
+  void watch_for_idle_tenants();
   void start_processes(AttemptId id, TaskBuilder::Task task);
   void end_unstarted(AttemptId id, AttemptResult result);
   void forget(AttemptId id);
@@ -64,11 +73,13 @@ class AttemptSupervisor {
   void on_event(AttemptId id, AttemptEvent event);
   void conclude(AttemptId id, AttemptEvent event);
 
+  ipc::Endpoint& owner_;
   ipc::Executor main_thread_;
   Core& core_;
   std::string work_folder_;
   std::string tracker_name_;
-  std::mt19937_64 tokens_;
+  Tenants tenants_;
+  bool watches_tenants_ = false;
   std::unordered_map<AttemptId, Attempt> attempts_;
   TaskBuilder builder_;
   EngineSupervisor engines_;

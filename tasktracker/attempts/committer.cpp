@@ -30,41 +30,53 @@ void copy_into_place(const StagedFile& file) {
 
 }  // namespace
 
+Empty CommitFiles::operator()(FileContext& /*context*/) const {
+  for (const StagedFile& file : files) {
+    if (file.in_place) {
+      copy_into_place(file);
+    } else if (std::rename(file.path.c_str(), file.real_path.c_str()) != 0) {
+      throw_errno("write", file.real_path);
+    }
+  }
+  return {};
+}
+
+Empty SyncFolder::operator()(FileContext& /*context*/) const {
+  sync_folder(folder);
+  return {};
+}
+
 Committer::Committer(ipc::RpcService& service, Done done)
     : Endpoint(service, "committer"), done_(std::move(done)) {}
 
-void Committer::commit(AttemptId id, std::vector<StagedFile> files) {
-  run_async([this, id, files = std::move(files)] {
+void Committer::commit(AttemptId id, std::vector<StagedFile> files, FileAccess access) {
+  run_async([this, id, files = std::move(files), access = std::move(access)] {
     try {
-      for (const StagedFile& file : files) {
-        if (file.in_place) {
-          copy_into_place(file);
-        } else if (std::rename(file.path.c_str(), file.real_path.c_str()) != 0) {
-          throw_errno("write", file.real_path);
-        }
-      }
-      unsynced_.push_back({id, files});
-    } catch (const std::system_error& error) {
+      access.run(CommitFiles{files});
+      unsynced_.push_back({id, files, access});
+    } catch (const std::runtime_error& error) {
       done_(id, error.what());
     }
   });
 }
 
-void Committer::remove(std::string file_prefix) {
-  run_async([prefix = std::move(file_prefix)] { remove_attempt_files(prefix); });
+void Committer::remove(std::string file_prefix, FileAccess access) {
+  run_async([prefix = std::move(file_prefix), access = std::move(access)] {
+    access.remove(attempt_files(prefix));
+  });
 }
 
 void Committer::after_batch() {
   std::set<std::filesystem::path> synced;
-  for (const auto& [id, files] : std::exchange(unsynced_, {})) {
+  for (const auto& [id, files, access] : std::exchange(unsynced_, {})) {
     try {
       for (const StagedFile& file : files) {
         const auto folder = std::filesystem::path{file.real_path}.parent_path();
-        if (!synced.contains(folder)) sync_folder(folder);
+        if (!synced.contains(folder)) access.run(SyncFolder{folder});
         synced.insert(folder);
       }
       done_(id, {});
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       done_(id, error.what());
     }
   }

@@ -11,8 +11,38 @@
 
 #include "tasktracker/core/effects.h"
 #include "tasktracker/process/attempt_messages.h"
+#include "tasktracker/process/file_access.h"
 
 namespace muster::tasktracker {
+
+/// These two are operations of process/file_access.h.
+struct CommitFiles {
+  static constexpr const char* name = "commit";
+  using Result = Empty;
+
+  std::vector<StagedFile> files;
+
+  Result operator()(FileContext& context) const;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(files);
+  }
+};
+
+struct SyncFolder {
+  static constexpr const char* name = "sync folder";
+  using Result = Empty;
+
+  std::string folder;
+
+  Result operator()(FileContext& context) const;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(folder);
+  }
+};
 
 class Committer final : public ipc::Endpoint {
  public:
@@ -22,13 +52,14 @@ class Committer final : public ipc::Endpoint {
   Committer(ipc::RpcService& service, Done done);
   ~Committer() override { stop(); }
 
-  void commit(AttemptId id, std::vector<StagedFile> files);
-  void remove(std::string file_prefix);
+  void commit(AttemptId id, std::vector<StagedFile> files, FileAccess access);
+  void remove(std::string file_prefix, FileAccess access);
 
  private:
   struct Renamed {
     AttemptId id{};
     std::vector<StagedFile> files;
+    FileAccess access;
   };
 
   /// Syncs each folder once for all that was renamed in it.

@@ -48,7 +48,9 @@ OutputReadResult read_regular_file(const std::string& path, const OutputRead& re
   return {.data = std::move(data), .found = true};
 }
 
-OutputReadResult read_output(const OutputRead& request, const std::string& file_prefix) {
+}  // namespace
+
+OutputReadResult ReadOutputFile::operator()(FileContext& /*context*/) const {
   OutputReadResult result;
   if (!file_prefix.empty()) {
     const std::filesystem::path own = stream_file(file_prefix, request.stream);
@@ -64,8 +66,6 @@ OutputReadResult read_output(const OutputRead& request, const std::string& file_
   return result;
 }
 
-}  // namespace
-
 void OutputReader::connect(std::string tracker_name, ipc::Target jobtracker) {
   jobtracker.options = {.timeout = read_answer_timeout};
   run_async([this, name = std::move(tracker_name), target = std::move(jobtracker)] {
@@ -74,12 +74,28 @@ void OutputReader::connect(std::string tracker_name, ipc::Target jobtracker) {
   });
 }
 
-void OutputReader::read(OutputRead request, std::string file_prefix) {
+void OutputReader::read(ReadOutputFile operation, FileAccess access) {
+  const std::uint64_t id = operation.request.id;
+  answer(id, [operation = std::move(operation), access = std::move(access)] {
+    try {
+      return access.run(operation);
+    } catch (const std::runtime_error& error) {
+      return OutputReadResult{.found = true, .error = error.what()};
+    }
+  });
+}
+
+void OutputReader::refuse(std::uint64_t id, std::string error) {
+  answer(id,
+         [error = std::move(error)] { return OutputReadResult{.found = true, .error = error}; });
+}
+
+void OutputReader::answer(std::uint64_t id, std::function<OutputReadResult()> read) {
   if (unanswered_ >= most_unanswered_reads) return;
   ++unanswered_;
-  run_async([this, request = std::move(request), prefix = std::move(file_prefix)] {
-    OutputReadResult result = read_output(request, prefix);
-    result.id = request.id;
+  run_async([this, id, read = std::move(read)] {
+    OutputReadResult result = read();
+    result.id = id;
     result.tracker = tracker_name_;
     jobtracker_.async<&OutputReadProtocol::answer_read>(std::move(result))
         .on_complete(main_thread(), [this](const ipc::Future<Empty>& /*sent*/) { --unanswered_; });

@@ -66,8 +66,8 @@ void move_into_sandbox(TaskSetup& task, SandboxPlan& plan, const JobSetup& job) 
 }  // namespace
 
 TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::string& tracker_name,
-                                     const std::string& token, const std::string& file_prefix) {
-  const PreparedJob& job = prepare(start.program);
+                                     const Placement& placement) {
+  const PreparedJob& job = prepare(start.program, placement.isolation);
   Invocation invocation;
   if (job.command) invocation = job.command->expand(start.launch.task, start.launch.item);
 
@@ -79,11 +79,13 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   set("MUSTER_ATTEMPT", start.launch.attempt);
   set("MUSTER_ITEM", item_of(*start.program, start.launch));
   set("MUSTER_TRACKER", tracker_name);
-  set(umbilical_token_variable, token);
+  set(umbilical_token_variable, placement.token);
   for (const auto& [resource, units] : start.units) {
     const std::string list = fmt::format("{}", fmt::join(units, ","));
     set(resource_variable(resource), list);
-    if (resource == gpu_resource) environment_.give_gpus(env, list);
+    if (resource != gpu_resource) continue;
+    const std::vector<std::string>& names = placement.gpu_names;
+    environment_.give_gpus(env, names.empty() ? list : fmt::format("{}", fmt::join(names, ",")));
   }
   Task task{job.setup,
             {.argv = std::move(invocation.argv),
@@ -93,7 +95,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .stdout_path = std::move(invocation.stdout_path),
              .stderr_path = std::move(invocation.stderr_path),
              .log_path = std::move(invocation.log_path),
-             .file_prefix = file_prefix}};
+             .file_prefix = placement.file_prefix}};
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   task.setup.has_own_program = !own.empty() || !task.setup.cwd.empty() ||
@@ -105,9 +107,10 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
     }
   }
   if (!program.files.empty() || !own.empty() || !program.collect.empty() || program.map_reduce) {
-    SandboxPlan& plan = task.sandbox.emplace(SandboxPlan{.file_prefix = file_prefix,
+    SandboxPlan& plan = task.sandbox.emplace(SandboxPlan{.file_prefix = placement.file_prefix,
                                                          .files = program.files,
-                                                         .collect = std::move(invocation.collect)});
+                                                         .collect = std::move(invocation.collect),
+                                                         .access = placement.access});
     std::ranges::copy(own, std::back_inserter(program.map_reduce ? plan.links : plan.files));
     move_into_sandbox(task.setup, plan, *task.job);
   }
@@ -115,24 +118,27 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
 }
 
 const TaskBuilder::PreparedJob& TaskBuilder::prepare(
-    const std::shared_ptr<const JobProgram>& program) {
+    const std::shared_ptr<const JobProgram>& program, Isolation isolation) {
   const auto found = std::ranges::find(recent_, program, &PreparedJob::program);
   if (found != recent_.end()) return *found;
   if (recent_.size() == recent_jobs) recent_.pop_back();
   std::optional<CommandTemplate> command;
   if (!program->program.map_reduce) command.emplace(program->program, program->array);
-  JobSetup setup{.cwd = program->program.cwd,
-                 .resolved_cwd = program->program.resolved_cwd,
-                 .env = environment_.of_job(
-                     *program, command ? command->fixed_env() : std::vector<std::string>{}),
-                 .stdin_data = program->program.stdin_data,
-                 .memory_limit = program->resources.memory,
-                 .time_limit = program->time_limit,
-                 .linger = program->program.linger.value_or(Duration{}),
-                 .process = program->program.process,
-                 .input_folder = fixed_folder(program->program.stdin_path),
-                 .output_folders = output_folders(program->program),
-                 .shell = is_from_first_release(program->program) ? "/bin/sh" : script_shell};
+  JobSetup setup{
+      .cwd = program->program.cwd,
+      .resolved_cwd = program->program.resolved_cwd,
+      .env = environment_.of_job(*program, isolation,
+                                 command ? command->fixed_env() : std::vector<std::string>{}),
+      .stdin_data = program->program.stdin_data,
+      .memory_limit = program->resources.memory,
+      .time_limit = program->time_limit,
+      .linger = program->program.linger.value_or(Duration{}),
+      .process = program->program.process,
+      .input_folder = fixed_folder(program->program.stdin_path),
+      .output_folders = output_folders(program->program),
+      .shell = is_from_first_release(program->program) ? "/bin/sh" : script_shell,
+      .needs_login = isolation != Isolation::none};
+  if (isolation == Isolation::confined) setup.confined = view_;
   recent_.push_front(
       {program, std::move(command), std::make_shared<const JobSetup>(std::move(setup))});
   return recent_.front();

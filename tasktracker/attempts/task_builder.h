@@ -18,7 +18,19 @@ namespace muster::tasktracker {
 
 class TaskBuilder {
  public:
-  using Options = TaskEnvironment::Options;
+  struct Options {
+    TaskEnvironment::Options environment;
+    ConfinedView view;
+  };
+
+  /// What the AttemptSupervisor has chosen for an attempt.
+  struct Placement {
+    std::string file_prefix;
+    std::string token;
+    Isolation isolation = Isolation::none;
+    FileAccess access;
+    std::vector<std::string> gpu_names;  ///< If the task must call its GPUs otherwise.
+  };
 
   struct Task {
     std::shared_ptr<const JobSetup> job;  ///< The same object for a job's tasks, as a rule.
@@ -26,11 +38,14 @@ class TaskBuilder {
     std::optional<SandboxPlan> sandbox;
   };
 
-  explicit TaskBuilder(const Options& options) : environment_(options) {}
+  explicit TaskBuilder(const Options& options)
+      : environment_(options.environment), view_(options.view) {}
+
+  const std::string& gpu_variable() const { return environment_.gpu_variable(); }
 
   /// Throws UsageError if the command cannot be made for this task.
-  Task build(const StartAttempt& start, const std::string& tracker_name, const std::string& token,
-             const std::string& file_prefix);
+  Task build(const StartAttempt& start, const std::string& tracker_name,
+             const Placement& placement);
 
  private:
   struct PreparedJob {
@@ -39,9 +54,10 @@ class TaskBuilder {
     std::shared_ptr<const JobSetup> setup;
   };
 
-  const PreparedJob& prepare(const std::shared_ptr<const JobProgram>& program);
+  const PreparedJob& prepare(const std::shared_ptr<const JobProgram>& program, Isolation isolation);
 
   TaskEnvironment environment_;
+  ConfinedView view_;
   std::deque<PreparedJob> recent_;
 };
 

@@ -48,13 +48,20 @@ TaskEnvironment::TaskEnvironment(const Options& options)
     if (describes_machine(name) || (passed && !describes_task(name))) base_[name] = value;
     if (name != "MUSTER_ACCESS" && !describes_task(name)) own_[name] = value;
   }
+  isolated_base_ = base_;
+  std::erase_if(isolated_base_, [&options](const auto& variable) {
+    return std::ranges::count(options.passed, variable.first) == 0 &&
+           matches_any(variable.first, {"HOME", "LOGNAME", "SHELL", "USER", "TMPDIR", "TMP", "TEMP",
+                                        "XDG_RUNTIME_DIR"});
+  });
 }
 
-std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job,
+std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolation isolation,
                                                  const std::vector<std::string>& fixed_env) const {
   const Program& program = job.program;
-  Environment env = base_;
-  if (is_from_first_release(program)) set_variables(env, as_entries(own_));
+  const bool isolated = isolation != Isolation::none;
+  Environment env = isolated ? isolated_base_ : base_;
+  if (is_from_first_release(program) && !isolated) set_variables(env, as_entries(own_));
   if (program.map_reduce) {
     // The engine is this program, and must load as this one did. It gives the job's variables to
     // its commands.
@@ -74,7 +81,8 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job,
   }
   env["MUSTER_JOB"] = std::to_string(raw(job.job));
   env["MUSTER_CPUS"] = cpus;
-  env[umbilical_socket_variable] = options_.umbilical_socket;
+  env[umbilical_socket_variable] =
+      isolated ? options_.users_umbilical_socket : options_.umbilical_socket;
 
   if (options_.offers_gpus) {
     if (chooses_gpus(program.task_env)) throw UsageError(std::string{gpu_variable_refusal});

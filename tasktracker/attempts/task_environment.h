@@ -26,6 +26,7 @@ class TaskEnvironment {
     Environment own;                  ///< The tasktracker's.
     std::vector<std::string> passed;  ///< The names of `--pass-env`.
     std::string umbilical_socket;
+    std::string users_umbilical_socket;  ///< For tasks with other rights than the daemon's.
     bool offers_gpus = false;
     std::string gpu_variable = cuda_variable;  ///< The variable that lists the GPUs.
   };
@@ -33,18 +34,21 @@ class TaskEnvironment {
   explicit TaskEnvironment(const Options& options);
 
   /// "NAME=value" entries, with `fixed_env` as CommandTemplate has it. Throws UsageError if the job
-  /// sets a GPU variable that the tasktracker would override.
-  std::vector<std::string> of_job(const JobProgram& job,
+  /// sets a GPU variable that the tasktracker would override. A job that is isolated gets nothing
+  /// of the operator's login, and no folder of the operator's for temporary files.
+  std::vector<std::string> of_job(const JobProgram& job, Isolation isolation,
                                   const std::vector<std::string>& fixed_env) const;
 
   /// Adds to a task's own "NAME=value" entries those that give it the GPUs of `list`.
   void give_gpus(std::vector<std::string>& entries, const std::string& list) const;
+  const std::string& gpu_variable() const { return options_.gpu_variable; }
 
  private:
   void hide_gpus(Environment& env, bool job_gets_some) const;
 
   Options options_;
   Environment base_;
+  Environment isolated_base_;
   Environment own_;                        ///< What of `options_.own` may reach a task at all.
   std::string cuda_order_ = "PCI_BUS_ID";  ///< As Slurm and nvidia-smi number the cards.
 };

@@ -17,20 +17,21 @@ constexpr std::uint64_t chunk_bytes = max_chunk_bytes / 2;
 constexpr std::size_t chunks_under_way = 4;
 constexpr Duration pause_after_failure = std::chrono::milliseconds{250};
 
-std::string read_chunk(const std::string& prefix, const OutputExtent& extent,
-                       std::uint64_t offset) {
+std::string read_chunk(const OutputOwner& owner, const OutputExtent& extent, std::uint64_t offset) {
   const std::size_t size = std::min(chunk_bytes, extent.size - offset);
   std::string chunk = extent.head.substr(std::min<std::uint64_t>(offset, extent.head.size()));
-  if (chunk.size() == size) return chunk;
+  if (chunk.size() >= size) return chunk;
 
-  const std::filesystem::path path = stream_file(prefix, extent.stream);
-  std::string spooled =
-      read_part(path, offset + chunk.size() - extent.head.size(), size - chunk.size());
-  if (chunk.size() + spooled.size() < size) {
+  const std::filesystem::path path = stream_file(owner.file_prefix, extent.stream);
+  const std::size_t from_head = chunk.size();
+  chunk.resize(size);
+  const std::span<char> rest = std::span{chunk}.subspan(from_head);
+  if (read_at(owner.access.open(path).get(), offset + from_head - extent.head.size(), rest, path) <
+      rest.size()) {
     errno = ENODATA;
     throw_errno("read", path);
   }
-  return chunk.empty() ? std::move(spooled) : chunk + spooled;
+  return chunk;
 }
 
 PutOutputRequest request_for(const OutputOwner& owner, Stream stream) {
@@ -119,8 +120,8 @@ void Uploader::send_chunk(const Key& key, Upload& upload) {
   request.offset = upload.stored;
   ++under_way_;
   try {
-    request.data = read_chunk(upload.owner.file_prefix, upload.extent, upload.stored);
-  } catch (const std::system_error& error) {
+    request.data = read_chunk(upload.owner, upload.extent, upload.stored);
+  } catch (const std::runtime_error& error) {
     upload.error = error.what();
     end_turn(key);
     return;
@@ -148,7 +149,7 @@ void Uploader::on_reply(const Key& key, const ipc::Future<PutOutputReply>& reply
       }
       upload.error = fmt::format("the jobtracker refused its output: {}", error.what());
       // Free the space now: a full disk would keep the result from being acknowledged.
-      remove_stream_file(stream_file(upload.owner.file_prefix, key.second));
+      upload.owner.access.remove({stream_file(upload.owner.file_prefix, key.second)});
       if (upload.refused && !upload.complete) refused_(key.first, {key.second, upload.error});
     }
   }

@@ -17,6 +17,7 @@
 
 #include "tasktracker/core/effects.h"
 #include "tasktracker/process/attempt_messages.h"
+#include "tasktracker/process/file_access.h"
 
 namespace muster::tasktracker {
 
@@ -27,6 +28,7 @@ struct OutputOwner {
   JobId job{};
   LaunchId launch{};
   std::string file_prefix;
+  FileAccess access;
 };
 
 class Uploader final : public ipc::Endpoint {

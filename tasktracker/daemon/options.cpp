@@ -24,6 +24,7 @@ constexpr const char* examples =
     R"(  tasktracker --detach                           join the cluster on this machine
   tasktracker --access tracker-access.json       join one on another machine
   tasktracker --cpus 16 --memory 60G --resource gpu=0,1 --label arch=avx512
+  tasktracker --share /data --share /sw:ro       folders for the confined tasks of other users
   tasktracker --idle-timeout 5m --time-limit 4h  inside a batch allocation
 )";
 
@@ -119,7 +120,7 @@ CommandLine make_command_line(Options& flags) {
   CommandLine line{{"tasktracker", "Runs a Muster cluster's tasks on this machine.", examples}};
   line.option(
       "--access", "FILE",
-      "A copy of the jobtracker's tracker-access.json (default: $MUSTER_ACCESS, else DIR's)",
+      "A copy of tracker-access.json, or your own file (default: $MUSTER_ACCESS, else DIR's)",
       [&flags](const std::string& file) { flags.access = file; });
   line.option("--address", "HOST:PORT", "Dial this address instead, with the same key",
               [&flags](const std::string& address) { flags.address = address; });
@@ -157,6 +158,7 @@ CommandLine make_command_line(Options& flags) {
               [&flags](const std::string& text) { flags.idle_timeout = parse_period(text); });
   line.option("--time-limit", "D", "Leave after this long, and hand back what still runs",
               [&flags](const std::string& text) { flags.time_limit = parse_period(text); });
+  add_sharing_options(line, flags.sharing);
   return line;
 }
 

@@ -12,6 +12,7 @@
 #include "common/daemon/command_line.h"
 #include "tasktracker/core/core.h"
 #include "tasktracker/daemon/allotment.h"
+#include "tasktracker/daemon/sharing_options.h"
 
 namespace muster::tasktracker {
 
@@ -32,6 +33,7 @@ struct Options {
   std::vector<std::string> pass_env;
   std::optional<Duration> idle_timeout;
   std::optional<Duration> time_limit;
+  SharingOptions sharing;
 };
 
 /// A command line whose options fill `flags`.

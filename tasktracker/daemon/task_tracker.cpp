@@ -30,7 +30,21 @@ TaskTracker::TaskTracker(ipc::RpcService& service, WorkFolder& folder, Options o
       folder_(folder),
       locator_(options_.cluster, ClusterRole::tasktracker),
       core_(options_.core, now().instant),
-      attempts_(*this, core_, std::move(options_.attempts)) {}
+      attempts_(*this, core_, attempt_options()) {}
+
+AttemptSupervisor::Options TaskTracker::attempt_options() {
+  options_.attempts.tenants.serve_umbilical = std::bind_front(&TaskTracker::serve_umbilical, this);
+  return std::move(options_.attempts);
+}
+
+ipc::Server TaskTracker::serve_umbilical(const ipc::Address& address) {
+  return ipc::Server::Builder{service()}
+      .listen(address)
+      .handlers(1)
+      .add<TaskUmbilicalProtocol>(*this)
+      .add<mapreduce::EngineProtocol>(*this)
+      .build();
+}
 
 void TaskTracker::leave() {
   run_async([this] { core_.stop(StopReason::signal, now().instant); });
@@ -138,7 +152,7 @@ void TaskTracker::on_registered(std::uint64_t link, const RegisterReply& reply) 
   last_link_error_.clear();
   jobtracker_ = jobtracker_.with_timeout(reply.interval + reply_timeout);
   folder_.record_session(session);
-  attempts_.on_registered(reply.name, location.target, jobtracker_.address());
+  attempts_.on_registered(reply, location.target, jobtracker_.address());
   options_.on_registered();
 }
 

@@ -42,6 +42,9 @@ class TaskTracker final : public ipc::Endpoint,
   TaskTracker(ipc::RpcService& service, WorkFolder& folder, Options options);
   ~TaskTracker() override { stop(); }
 
+  /// Serves the protocols by which tasks call it. The server must not outlive it.
+  ipc::Server serve_umbilical(const ipc::Address& address);
+
   /// Begins a graceful shutdown; termination() tells when that is done. For any thread.
   void leave();
 
@@ -52,8 +55,12 @@ class TaskTracker final : public ipc::Endpoint,
   void report_failure(mapreduce::FailureReport report) override {
     attempts_.on_engine_failure(std::move(report));
   }
+  ipc::Future<GetMapOutputReply> relay(mapreduce::RelayRequest request) override {
+    return attempts_.relay(request);
+  }
 
  private:
+  AttemptSupervisor::Options attempt_options();
   void on_start() override;
   void after_batch() override;
   void on_stop() override;

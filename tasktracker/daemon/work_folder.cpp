@@ -40,9 +40,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 
 void empty_folder(const fs::path& folder) {
   for (const fs::path& entry : entries_of(folder)) {
-    if (entry.filename() == session_file) continue;
-    remove_stream_file(entry);
-    remove_tree(entry);
+    if (entry.filename() != session_file) remove_attempt_file(entry);
   }
 }
 

@@ -5,11 +5,23 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
+#include "common/os/file_io.h"
 #include "tasktracker/core/effects.h"
 #include "tasktracker/process/attempt_messages.h"
 
 namespace muster::tasktracker {
+
+/// Where a user's attempts run, one at a time, with other rights than the daemon's. Its address
+/// identifies it.
+struct Workspace {
+  std::string folder;  ///< For their attempt files.
+  std::vector<std::string> devices;
+  /// Returns the socket of a new runner. Throws std::system_error.
+  std::function<Descriptor()> start_runner;
+};
 
 class Launcher {
  public:
@@ -22,7 +34,11 @@ class Launcher {
 
   /// The tasks of a job usually share one `job` object, so set-up can be cached by its address.
   /// Throws std::system_error if the machine cannot start an attempt now; no event follows then.
-  virtual void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task) = 0;
+  /// With no `workspace`, the attempt has the daemon's rights.
+  virtual void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
+                     const Workspace* workspace) = 0;
+  /// No attempt runs in it, and none will.
+  virtual void close(const Workspace& workspace) = 0;
 
   // These two ignore an attempt that is not running.
 

@@ -16,12 +16,12 @@
 #include <unistd.h>
 
 #include "common/os/spawn.h"
+#include "tasktracker/process/packet.h"
 #include "tasktracker/process/process_tree.h"
 
 namespace muster::tasktracker {
 namespace {
 
-// A runner's key in the epoll set is its pid.
 constexpr std::int64_t children_key = -1;
 constexpr std::int64_t closing_key = -2;
 
@@ -73,7 +73,7 @@ RunnerPool::RunnerPool(Options options, Listener listener)
   children_.reset(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
   watch(EPOLL_CTL_ADD, children_.get(), EPOLLIN, children_key);
   watch(EPOLL_CTL_ADD, closing_.get(), EPOLLIN, closing_key);
-  idle_.push_back(add_runner());
+  idle_[nullptr].push_back(add_runner(nullptr));
   thread_ = std::thread{[this] { serve(); }};
 }
 
@@ -96,31 +96,46 @@ void RunnerPool::watch(int operation, int descriptor, std::uint32_t events,
   if (::epoll_ctl(epoll_.get(), operation, descriptor, &event) != 0) throw_errno("watch a runner");
 }
 
-pid_t RunnerPool::add_runner() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw_errno("make a socket for a runner");
+RunnerPool::Key RunnerPool::add_runner(const Workspace* workspace) {
+  Descriptor socket;
+  pid_t process = 0;
+  if (workspace != nullptr) {
+    socket = workspace->start_runner();
+  } else {
+    SocketPair ends = make_socket_pair();
+    process = spawn_runner(options_, ends.theirs.get());
+    socket = std::move(ends.ours);
   }
-  Descriptor ours{ends[0]};
-  const Descriptor theirs{ends[1]};
-  const pid_t process = spawn_runner(options_, theirs.get());
-  watch(EPOLL_CTL_ADD, ours.get(), EPOLLIN, process);
-  runners_.emplace(process, Handle{Channel{std::move(ours)}});
-  return process;
+  const Key key = socket.get();
+  watch(EPOLL_CTL_ADD, key, EPOLLIN, key);
+  runners_.emplace(key, Handle{.channel = Channel{std::move(socket)},
+                               .process = process,
+                               .workspace = workspace,
+                               .starting = workspace != nullptr});
+  return key;
 }
 
-void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task) {
+void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
+                       const Workspace* workspace) {
   const std::lock_guard lock{mutex_};
-  if (idle_.empty()) idle_.push_back(add_runner());
-  const pid_t process = idle_.back();
-  idle_.pop_back();
-  busy_.emplace(id, process);
-  Handle& runner = runners_.at(process);
+  std::vector<Key>& idle = idle_[workspace];
+  if (idle.empty()) idle.push_back(add_runner(workspace));
+  Handle& runner = runners_.at(idle.back());
+  busy_.emplace(id, idle.back());
+  idle.pop_back();
   runner.attempt = id;
   RunnerRequest request{.start = std::move(task)};
   if (std::exchange(runner.job, job) != job) request.job = *job;
   runner.channel.send(request);
-  watch_for_room(process, runner);
+  watch_for_room(runner);
+}
+
+void RunnerPool::close(const Workspace& workspace) {
+  const std::lock_guard lock{mutex_};
+  const auto idle = idle_.extract(&workspace);
+  if (!idle) return;
+  // The pool's thread drops each when it has ended.
+  for (const Key key : idle.mapped()) ::shutdown(key, SHUT_WR);
 }
 
 void RunnerPool::send(AttemptId id, const RunnerRequest& request) {
@@ -129,14 +144,15 @@ void RunnerPool::send(AttemptId id, const RunnerRequest& request) {
   if (found == busy_.end()) return;
   Handle& runner = runners_.at(found->second);
   runner.channel.send(request);
-  watch_for_room(found->second, runner);
-  ::kill(found->second, SIGCONT);  // A task can stop its parent.
+  watch_for_room(runner);
+  if (runner.process != 0) ::kill(runner.process, SIGCONT);  // A task can stop its parent.
 }
 
-void RunnerPool::watch_for_room(pid_t process, Handle& runner) {
+void RunnerPool::watch_for_room(Handle& runner) {
   const bool wanted = runner.channel.has_unsent();
   if (std::exchange(runner.awaits_room, wanted) == wanted) return;
-  watch(EPOLL_CTL_MOD, runner.channel.descriptor(), wanted ? EPOLLIN | EPOLLOUT : EPOLLIN, process);
+  const Key key = runner.channel.descriptor();
+  watch(EPOLL_CTL_MOD, key, wanted ? EPOLLIN | EPOLLOUT : EPOLLIN, key);
 }
 
 void RunnerPool::serve() {
@@ -152,7 +168,7 @@ void RunnerPool::serve() {
       if (key == children_key) {
         reap_children(children_.get());
       } else {
-        on_runner_ready(static_cast<pid_t>(key), event.events, received);
+        on_runner_ready(static_cast<Key>(key), event.events, received);
       }
     }
     if (sweeping_ && !kill_strays()) {
@@ -167,47 +183,76 @@ void RunnerPool::serve() {
   }
 }
 
-void RunnerPool::on_runner_ready(pid_t process, std::uint32_t events, Events& received) {
-  Handle& runner = runners_.at(process);
+void RunnerPool::on_runner_ready(Key key, std::uint32_t events, Events& received) {
+  Handle& runner = runners_.at(key);
   if ((events & EPOLLOUT) != 0) {
     runner.channel.flush();
-    watch_for_room(process, runner);
+    watch_for_room(runner);
   }
-  if (!runner.channel.fill()) {
-    drop_runner(process);
-    return;
+  try {
+    if (runner.channel.fill() && receive_events(runner, received)) return;
+  } catch (const std::exception&) {
+    runner.starting = false;  // What a user's runner sends must not end the daemon.
+  }
+  if (runner.starting) fail_start(runner, {.error = died_at_start}, received);
+  drop_runner(key);
+}
+
+/// Returns whether the runner stays.
+bool RunnerPool::receive_events(Handle& runner, Events& received) {
+  if (runner.starting) {
+    const auto reply = runner.channel.receive<HelperReply>();
+    if (!reply) return true;
+    runner.starting = false;
+    if (!reply->error.empty()) {
+      fail_start(runner, *reply, received);
+      return false;
+    }
   }
   while (auto event = runner.channel.receive<AttemptEvent>()) {
     const AttemptId id = runner.attempt.value();
     if (event->result) {
       runner.attempt.reset();
       busy_.erase(id);
-      idle_.push_back(process);
+      idle_[runner.workspace].push_back(runner.channel.descriptor());
     }
     const bool retires = event->left_processes;
     received.emplace_back(id, std::move(*event));
-    if (retires) return drop_runner(process);
+    if (retires) return false;
   }
+  return true;
 }
 
-void RunnerPool::drop_runner(pid_t process) {
-  const Handle& runner = runners_.at(process);
+void RunnerPool::fail_start(Handle& runner, const HelperReply& failure, Events& received) {
+  const AttemptId id = std::exchange(runner.attempt, {}).value();
+  busy_.erase(id);
+  const AttemptResult result{.state = AttemptState::failed,
+                             .error = failure.error,
+                             .command_started = false,
+                             .fault = failure.fault.value_or(FaultOf::machine_for_job)};
+  received.push_back({id, {.result = result}});
+}
+
+void RunnerPool::drop_runner(Key key) {
+  const Handle& runner = runners_.at(key);
   if (runner.attempt) {
     lost_.push_back(*runner.attempt);
     busy_.erase(*runner.attempt);
   }
-  watch(EPOLL_CTL_DEL, runner.channel.descriptor(), 0, process);
-  std::erase(idle_, process);
-  runners_.erase(process);
+  watch(EPOLL_CTL_DEL, key, 0, key);
+  if (const auto idle = idle_.find(runner.workspace); idle != idle_.end()) {
+    std::erase(idle->second, key);
+  }
+  runners_.erase(key);
   sweeping_ = true;
 }
 
 /// The processes of a dead runner have become children of the daemon. Returns whether it saw any.
 bool RunnerPool::kill_strays() {
   std::vector<pid_t> strays = children_of(::getpid());
-  std::erase_if(strays, [this](pid_t child) {
-    return runners_.contains(child) || inherited_.contains(child);
-  });
+  std::set<pid_t> known = inherited_;
+  for (const auto& [key, runner] : runners_) known.insert(runner.process);
+  std::erase_if(strays, [&known](pid_t child) { return known.contains(child); });
   for (const pid_t process : with_descendants(strays)) {
     if (::kill(process, SIGKILL) != 0 && errno == EPERM) inherited_.insert(process);
   }

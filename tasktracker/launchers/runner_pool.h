@@ -1,7 +1,7 @@
-/// The Launcher that gives each attempt a runner (process/runner.h). Runners are started on demand
-/// and reused. When one dies, its attempt's processes are killed before the attempt is reported
-/// lost. The pool reaps every child of the process, so there can be only one. Any thread may call
-/// it; the listener is called on the pool's own thread, with no lock held.
+/// The Launcher that gives each attempt a runner (process/runner.h). Runners are started on demand,
+/// here or by a workspace, and reused. When one dies, its attempt's processes are killed before the
+/// attempt is reported lost. The pool reaps every child of the process, so there can be only one.
+/// Any thread may call it; the listener is called on the pool's own thread, with no lock held.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,7 @@
 #include "common/os/file_io.h"
 #include "tasktracker/launchers/launcher.h"
 #include "tasktracker/process/channel.h"
+#include "tasktracker/process/file_access.h"
 #include "tasktracker/process/runner.h"
 
 namespace muster::tasktracker {
@@ -39,28 +40,38 @@ class RunnerPool final : public Launcher {
   ~RunnerPool() override;
 
   /// `job` is sent only to a runner whose last task had another.
-  void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task) override;
+  void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
+             const Workspace* workspace) override;
+  void close(const Workspace& workspace) override;
   void stop(AttemptId id, Duration grace) override { send(id, {.stop = grace}); }
   void refuse_output(AttemptId id, RefusedOutput refused) override {
     send(id, {.refused = std::move(refused)});
   }
 
  private:
+  /// A runner's key in the epoll set: the descriptor of its socket.
+  using Key = int;
+
   struct Handle {
     Channel channel;
+    pid_t process = 0;                     ///< If it is the daemon's own child.
+    const Workspace* workspace = nullptr;  ///< If not.
+    bool starting = false;                 ///< Its HelperReply is yet to come.
     std::optional<AttemptId> attempt;
     std::shared_ptr<const JobSetup> job;
     bool awaits_room = false;
   };
   using Events = std::vector<std::pair<AttemptId, AttemptEvent>>;
 
-  pid_t add_runner();
+  Key add_runner(const Workspace* workspace);
   void send(AttemptId id, const RunnerRequest& request);
   void watch(int operation, int descriptor, std::uint32_t events, std::int64_t key) const;
-  void watch_for_room(pid_t process, Handle& runner);
+  void watch_for_room(Handle& runner);
   void serve();
-  void on_runner_ready(pid_t process, std::uint32_t events, Events& received);
-  void drop_runner(pid_t process);
+  void on_runner_ready(Key key, std::uint32_t events, Events& received);
+  bool receive_events(Handle& runner, Events& received);
+  void fail_start(Handle& runner, const HelperReply& failure, Events& received);
+  void drop_runner(Key key);
   bool kill_strays();
 
   Options options_;
@@ -70,9 +81,10 @@ class RunnerPool final : public Launcher {
   Descriptor closing_;
 
   std::mutex mutex_;
-  std::map<pid_t, Handle> runners_;
-  std::vector<pid_t> idle_;  ///< A stack: the last used has the warmest caches.
-  std::map<AttemptId, pid_t> busy_;
+  std::map<Key, Handle> runners_;
+  /// Stacks: the last used has the warmest caches. A workspace has at most one.
+  std::map<const Workspace*, std::vector<Key>> idle_;
+  std::map<AttemptId, Key> busy_;
   std::set<pid_t> inherited_;  ///< Children that predate our exec, or that we may not kill.
   bool sweeping_ = false;      ///< A runner died, and its processes may still live.
   std::vector<AttemptId> lost_;

@@ -15,8 +15,8 @@
 
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "tasktracker/process/paths.h"
 #include "tasktracker/process/spawn.h"
-#include "tasktracker/shipping/paths.h"
 
 namespace muster::mapreduce {
 namespace {

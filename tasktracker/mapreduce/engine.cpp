@@ -14,6 +14,7 @@
 #include "common/os/file_io.h"
 #include "tasktracker/mapreduce/aggregator.h"
 #include "tasktracker/mapreduce/byte_buffer.h"
+#include "tasktracker/mapreduce/fetcher.h"
 #include "tasktracker/mapreduce/tasks.h"
 
 namespace muster::mapreduce {
@@ -57,8 +58,7 @@ std::optional<Failure> carry_out(const Order& order, Reporter& reporter, ipc::Rp
 
 int serve_order() {
   const std::string token = required_variable(umbilical_token_variable);
-  const ipc::Target daemon{
-      .addresses = {ipc::Address::unix_socket(required_variable(umbilical_socket_variable))}};
+  const ipc::Target daemon = umbilical_target();
   const auto order = ipc::from_binary<Order>(read_all(STDIN_FILENO, "the order"));
   ipc::RpcService service;
   const ipc::Proxy<TaskUmbilicalProtocol> umbilical{service, daemon};

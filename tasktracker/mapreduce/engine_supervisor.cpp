@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <muster/common/errors.h>
 #include <muster/ipc/binary_archive.h>
 
 #include "common/os/host.h"
@@ -12,6 +13,7 @@
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
 #include "tasktracker/mapreduce/engine.h"
+#include "tasktracker/mapreduce/fetcher.h"
 #include "tasktracker/mapreduce/shuffle_address.h"
 
 namespace muster::tasktracker {
@@ -34,26 +36,30 @@ void EngineSupervisor::on_registered(ipc::Address dialled, std::vector<ipc::Addr
   listed_ = std::move(listed);
 }
 
-void EngineSupervisor::prepare(const StartAttempt& start, TaskSetup& setup) {
+void EngineSupervisor::prepare(const StartAttempt& start, TaskSetup& setup,
+                               const FileAccess& access, const std::string& relay_token) {
   const JobProgram& job = *start.program;
-  if (!job.program.map_reduce) return;
   const bool is_map = start.launch.task <= job.array.items;
   mapreduce::Order order{.store = start.store,
                          .job = job.job,
-                         .program = *job.program.map_reduce,
+                         .program = job.program.map_reduce.value(),
                          .env = job.program.env,
                          .maps = job.array.items,
                          .reducers = job.array.reducers,
                          .index = start.launch.task - 1 - (is_map ? 0 : job.array.items),
                          .attempt = start.launch.attempt,
-                         .file_prefix = setup.file_prefix};
+                         .file_prefix = setup.file_prefix,
+                         .relay_token = relay_token};
   if (is_map) order.split = split_of(start.launch.item);
-  add_sources(order, start.launch.sources);
+  add_sources(order, start.launch.sources, access);
 
   Engine engine{start.program, start.launch.id};
+  for (const MapSource& source : order.remote) {
+    if (!relay_token.empty()) engine.sources.push_back(dial_source(service_, order, source));
+  }
   if (is_map && order.reducers > 0) {
     if (!shuffle_) listen();
-    engine.output_path = mapreduce::map_output_path(setup.file_prefix);
+    engine.output = {mapreduce::map_output_path(setup.file_prefix), access};
   } else if (!order.program.output_folder.empty()) {
     const streaming::Codec codec = streaming::read_settings(order.program).output_codec;
     setup.stdout_path = order.program.output_folder + "/" + part_name(order.index, codec);
@@ -64,19 +70,36 @@ void EngineSupervisor::prepare(const StartAttempt& start, TaskSetup& setup) {
   engines_[start.id] = std::move(engine);
 }
 
-void EngineSupervisor::add_sources(mapreduce::Order& order,
-                                   const std::vector<MapSource>& sources) const {
+void EngineSupervisor::add_sources(mapreduce::Order& order, const std::vector<MapSource>& sources,
+                                   const FileAccess& access) const {
+  MapSource own_server;
   for (const MapSource& source : sources) {
     MapSource remote{source.addresses};
     for (const MapOutput output : source.outputs) {
-      if (auto path = shuffle_ ? shuffle_->find(order.job, output.launch) : std::nullopt) {
-        order.local.push_back({output, std::move(*path)});
-      } else {
+      auto kept = shuffle_ ? shuffle_->find(order.job, output.launch) : std::nullopt;
+      if (!kept) {
         remote.outputs.push_back(output);
+      } else if (order.relay_token.empty() && kept->access == access) {
+        order.local.push_back({output, std::move(kept->path)});
+      } else {
+        own_server.outputs.push_back(output);  // The file is here, but not for this task to open.
       }
     }
     if (!remote.outputs.empty()) order.remote.push_back(std::move(remote));
   }
+  if (own_server.outputs.empty()) return;
+  own_server.addresses = {shuffle_.value().addresses().front().to_string()};
+  order.remote.push_back(std::move(own_server));
+}
+
+ipc::Future<GetMapOutputReply> EngineSupervisor::relay(
+    AttemptId id, const mapreduce::RelayRequest& request) const {
+  const auto engine = engines_.find(id);
+  if (engine == engines_.end() || request.source >= engine->second.sources.size()) {
+    throw ipc::RemoteError(errors::invalid_request, "the attempt has no such source");
+  }
+  return engine->second.sources[request.source].async<&ShuffleProtocol::get_map_output>(
+      request.request);
 }
 
 void EngineSupervisor::listen() {
@@ -121,12 +144,12 @@ void EngineSupervisor::conclude(AttemptId id, AttemptEnd& end, bool wanted) {
   const bool succeeded = result.state == AttemptState::succeeded;
   if (!succeeded) end.staged = false;  // An incomplete part file is never committed.
 
-  if (engine.output_path.empty()) return;
+  if (engine.output.path.empty()) return;
   if (succeeded) result.served_at = served_at_;
-  if (!succeeded || !wanted) return shuffle_->discard(std::move(engine.output_path));
+  if (!succeeded || !wanted) return shuffle_->discard(std::move(engine.output));
   const JobProgram& job = *engine.program;
   shuffle_->keep({job.job, job.program.map_reduce->shuffle_key, job.array.reducers}, engine.launch,
-                 std::move(engine.output_path));
+                 std::move(engine.output));
 }
 
 void EngineSupervisor::discard_job(JobId job) {

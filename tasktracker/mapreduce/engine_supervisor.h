@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <muster/ipc/proxy.h>
+
 #include "tasktracker/core/effects.h"
 #include "tasktracker/mapreduce/order.h"
 #include "tasktracker/mapreduce/shuffle_server.h"
@@ -29,9 +31,14 @@ class EngineSupervisor {
   /// `dialled` is the one of the jobtracker's addresses that answered.
   void on_registered(ipc::Address dialled, std::vector<ipc::Address> listed);
 
-  /// Makes `setup` start an engine, if the job is a map/reduce. The first map that has reducers
-  /// opens the shuffle's port. Throws UsageError.
-  void prepare(const StartAttempt& start, TaskSetup& setup);
+  /// Makes `setup` start an engine for a map or a reduce. The first map that has reducers
+  /// opens the shuffle's port. With `relay_token`, a reduce gets all its input by relay(). Throws
+  /// UsageError.
+  void prepare(const StartAttempt& start, TaskSetup& setup, const FileAccess& access,
+               const std::string& relay_token);
+
+  /// Fetches for a confined reduce, from one of its own sources. Throws ipc::RemoteError.
+  ipc::Future<GetMapOutputReply> relay(AttemptId id, const mapreduce::RelayRequest& request) const;
 
   // These two ignore an attempt that is not a map or a reduce.
   void on_failure(AttemptId id, mapreduce::Failure failure);
@@ -44,12 +51,15 @@ class EngineSupervisor {
   struct Engine {
     std::shared_ptr<const JobProgram> program;
     LaunchId launch{};
-    std::string output_path;  ///< Empty unless it is a map that has reducers.
+    mapreduce::ShuffleServer::Output
+        output;  ///< With no path unless it is a map that has reducers.
     std::optional<mapreduce::Failure> failure;
+    std::vector<ipc::Proxy<ShuffleProtocol>> sources;  ///< If it fetches by relay().
   };
 
   void listen();
-  void add_sources(mapreduce::Order& order, const std::vector<MapSource>& sources) const;
+  void add_sources(mapreduce::Order& order, const std::vector<MapSource>& sources,
+                   const FileAccess& access) const;
 
   ipc::RpcService& service_;
   Options options_;

@@ -1,14 +1,16 @@
 #include "tasktracker/mapreduce/fetcher.h"
 
 #include <deque>
+#include <functional>
 #include <set>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <muster/ipc/proxy.h>
+#include <muster/common/errors.h>
 
-#include "common/protocol/shuffle_protocol.h"
+#include "common/os/host.h"
+#include "common/protocol/task_umbilical_protocol.h"
 #include "common/text/text.h"
 
 namespace muster::mapreduce {
@@ -33,6 +35,11 @@ std::string cannot_get(MapOutput output, std::string_view place, std::string_vie
   return fmt::format("cannot get the output of task {} from {}: {}", output.task, place, cause);
 }
 
+bool is_about_one_output(const ipc::Error& error) {
+  const auto* remote = dynamic_cast<const ipc::RemoteError*>(&error);
+  return remote && (remote->type() == errors::not_found || remote->type() == errors::damaged);
+}
+
 class Fetcher {
  public:
   Fetcher(const TaskContext& context, ipc::RpcService& service, RunFile& scratch)
@@ -47,7 +54,7 @@ class Fetcher {
     for (const LocalOutput& local : order_.local) find_local(local);
     // Each reduce begins with another peer, so that they do not all crowd the same one.
     for (std::size_t turn = 0; turn < order_.remote.size(); ++turn) {
-      fetch_from(order_.remote[(turn + partition_) % order_.remote.size()]);
+      fetch_from((turn + partition_) % order_.remote.size());
     }
     if (!failure_.missing.empty()) throw TaskError(std::move(failure_));
     context_.reporter.count("Reduce shuffle bytes", bytes_);
@@ -85,24 +92,31 @@ class Fetcher {
                                static_cast<double>(order_.maps));
   }
 
-  ipc::Proxy<ShuffleProtocol> dial(const MapSource& source) const {
-    ipc::Target target{.credentials = {{shuffle_identity(order_.job), order_.program.shuffle_key}},
-                       .options = shuffle_call_options()};
-    for (const std::string& text : source.addresses) {
-      target.addresses.push_back(ipc::Address::parse(text));
+  using Ask = std::function<ipc::Future<GetMapOutputReply>(GetMapOutputRequest)>;
+
+  Ask way_to(std::size_t source) const {
+    if (order_.relay_token.empty()) {
+      return [peer = dial_source(service_, order_, order_.remote[source])](
+                 GetMapOutputRequest request) {
+        return peer.async<&ShuffleProtocol::get_map_output>(request);
+      };
     }
-    return {service_, std::move(target)};
+    const auto daemon =
+        ipc::Proxy<EngineProtocol>{service_, umbilical_target()}.with_timeout(ipc::forever);
+    return [this, daemon, source](GetMapOutputRequest request) {
+      return daemon.async<&EngineProtocol::relay>({order_.relay_token, source, request});
+    };
   }
 
-  void fetch_from(const MapSource& source) {
-    const ipc::Proxy<ShuffleProtocol> peer = dial(source);
+  void fetch_from(std::size_t index) {
+    const MapSource& source = order_.remote[index];
+    const Ask ask = way_to(index);
     std::deque<Wanted> wanted;
     for (const MapOutput output : source.outputs) wanted.push_back({output});
     for (std::deque<Call> calls; !wanted.empty() || !calls.empty(); calls.pop_front()) {
       while (calls.size() < calls_under_way && !wanted.empty()) {
         const Wanted next = wanted.front();
-        calls.push_back({next, peer.async<&ShuffleProtocol::get_map_output>(
-                                   {next.output.launch, partition_, next.offset})});
+        calls.push_back({next, ask({next.output.launch, partition_, next.offset})});
         wanted.front().offset += shuffle_chunk_bytes;
         if (next.offset == 0 || wanted.front().offset >= run_of(next.output).size()) {
           wanted.pop_front();
@@ -111,9 +125,11 @@ class Fetcher {
       const Wanted chunk = calls.front().chunk;
       try {
         store(chunk, std::move(calls.front().reply).get(), wanted);
-      } catch (const ipc::RemoteError& error) {
-        miss(chunk.output, place_of(source), error.what());
       } catch (const ipc::Error& error) {
+        if (is_about_one_output(error)) {
+          miss(chunk.output, place_of(source), error.what());
+          continue;
+        }
         // What was fetched from a dead peer is as lost to the next attempt as what was not.
         for (const MapOutput output : source.outputs) miss(output, place_of(source), error.what());
         return;
@@ -150,6 +166,21 @@ class Fetcher {
 };
 
 }  // namespace
+
+ipc::Proxy<ShuffleProtocol> dial_source(ipc::RpcService& service, const Order& order,
+                                        const MapSource& source) {
+  ipc::Target target{.credentials = {{shuffle_identity(order.job), order.program.shuffle_key}},
+                     .options = shuffle_call_options()};
+  for (const std::string& text : source.addresses) {
+    target.addresses.push_back(ipc::Address::parse(text));
+  }
+  return {service, std::move(target)};
+}
+
+ipc::Target umbilical_target() {
+  return {
+      .addresses = {{.path = environment_variable(umbilical_socket_variable), .any_uid = true}}};
+}
 
 std::vector<Run> fetch_map_outputs(const TaskContext& context, ipc::RpcService& service,
                                    RunFile& scratch) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <muster/ipc/proxy.h>
 #include <muster/ipc/rpc_service.h>
 
 #include "tasktracker/mapreduce/run_file.h"
@@ -13,6 +14,13 @@ namespace muster::mapreduce {
 
 /// The share of a reduce's progress that is done when it has its input.
 inline constexpr double fetching_share = 0.25;
+
+/// The ShuffleServer of `source`, called with the job's key.
+ipc::Proxy<ShuffleProtocol> dial_source(ipc::RpcService& service, const Order& order,
+                                        const MapSource& source);
+
+/// The daemon, for an engine.
+ipc::Target umbilical_target();
 
 /// One run for each map, in the maps' order. Those on this tasktracker stay where they are, and
 /// the others are copied into `scratch`. If any cannot be had it still tries the rest, so that its

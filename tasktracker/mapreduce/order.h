@@ -10,6 +10,7 @@
 #include <muster/ipc/protocol.h>
 
 #include "common/protocol/heartbeat.h"
+#include "common/protocol/shuffle_protocol.h"
 
 namespace muster::mapreduce {
 
@@ -50,12 +51,14 @@ struct Order {
   std::optional<Split> split;      ///< A map has this...
   std::vector<LocalOutput> local;  ///< ...and a reduce these two, which together name every map.
   std::vector<MapSource> remote;
+  /// If set, it has no network, and fetches through the daemon with this token.
+  std::string relay_token;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(store) & BOOST_NVP(job) & BOOST_NVP(program) & BOOST_NVP(env) & BOOST_NVP(maps) &
         BOOST_NVP(reducers) & BOOST_NVP(index) & BOOST_NVP(attempt) & BOOST_NVP(file_prefix) &
-        BOOST_NVP(split) & BOOST_NVP(local) & BOOST_NVP(remote);
+        BOOST_NVP(split) & BOOST_NVP(local) & BOOST_NVP(remote) & BOOST_NVP(relay_token);
   }
 };
 
@@ -92,12 +95,24 @@ struct FailureReport {
   }
 };
 
+struct RelayRequest {
+  std::string token;
+  std::uint64_t source = 0;  ///< An index into `Order::remote`.
+  GetMapOutputRequest request;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(token) & BOOST_NVP(source) & BOOST_NVP(request);
+  }
+};
+
 /// Served beside TaskUmbilicalProtocol.
 struct EngineProtocol : ipc::VersionedProtocol {
   static constexpr ipc::ProtocolId id{"EngineProtocol", 1};
 
   virtual void report_failure(FailureReport report) = 0;
+  virtual ipc::Future<GetMapOutputReply> relay(RelayRequest request) = 0;
 };
-BOOST_DESCRIBE_STRUCT(EngineProtocol, (ipc::VersionedProtocol), (report_failure))
+BOOST_DESCRIBE_STRUCT(EngineProtocol, (ipc::VersionedProtocol), (report_failure, relay))
 
 }  // namespace muster::mapreduce

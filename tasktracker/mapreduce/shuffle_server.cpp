@@ -1,8 +1,5 @@
 #include "tasktracker/mapreduce/shuffle_server.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <muster/common/errors.h>
 
 #include "tasktracker/mapreduce/run_file.h"
@@ -21,18 +18,18 @@ ipc::Server ShuffleServer::serve(ipc::RpcService& service,
       .build();
 }
 
-void ShuffleServer::keep(const Job& job, LaunchId launch, std::string path) {
+void ShuffleServer::keep(const Job& job, LaunchId launch, Output output) {
   const std::scoped_lock lock{mutex_};
   Kept& kept = by_identity_[shuffle_identity(job.id)];
   kept.job = job;
-  kept.paths[launch] = std::move(path);
+  kept.outputs[launch] = std::move(output);
 }
 
-std::optional<std::string> ShuffleServer::find(JobId job, LaunchId launch) const {
+std::optional<ShuffleServer::Output> ShuffleServer::find(JobId job, LaunchId launch) const {
   const std::scoped_lock lock{mutex_};
   const auto kept = by_identity_.find(shuffle_identity(job));
-  if (kept == by_identity_.end() || !kept->second.paths.contains(launch)) return std::nullopt;
-  return kept->second.paths.at(launch);
+  if (kept == by_identity_.end() || !kept->second.outputs.contains(launch)) return std::nullopt;
+  return kept->second.outputs.at(launch);
 }
 
 void ShuffleServer::discard_job(JobId job) {
@@ -42,13 +39,13 @@ void ShuffleServer::discard_job(JobId job) {
   lock.unlock();
   if (!kept) return;
   server_.disconnect(identity);
-  server_.handlers().post([paths = std::move(kept.mapped().paths)] {
-    for (const auto& [launch, path] : paths) ::unlink(path.c_str());
+  server_.handlers().post([outputs = std::move(kept.mapped().outputs)] {
+    for (const auto& [launch, output] : outputs) output.access.remove({output.path});
   });
 }
 
-void ShuffleServer::discard(std::string path) {
-  server_.handlers().post([path = std::move(path)] { ::unlink(path.c_str()); });
+void ShuffleServer::discard(Output output) {
+  server_.handlers().post([output = std::move(output)] { output.access.remove({output.path}); });
 }
 
 std::optional<std::string> ShuffleServer::key_of(std::string_view identity) const {
@@ -58,22 +55,22 @@ std::optional<std::string> ShuffleServer::key_of(std::string_view identity) cons
   return kept->second.job.key;
 }
 
-std::string ShuffleServer::path_for_caller(const GetMapOutputRequest& request) const {
+ShuffleServer::Output ShuffleServer::output_for_caller(const GetMapOutputRequest& request) const {
   const std::scoped_lock lock{mutex_};
   const auto kept = by_identity_.find(ipc::current_call().caller.identity);
-  if (kept == by_identity_.end() || !kept->second.paths.contains(request.launch)) {
+  if (kept == by_identity_.end() || !kept->second.outputs.contains(request.launch)) {
     throw ipc::RemoteError(errors::not_found, "the tasktracker does not have it");
   }
   if (request.partition >= kept->second.job.reducers) {
     throw ipc::RemoteError(errors::invalid_request, "the job has no such partition");
   }
-  return kept->second.paths.at(request.launch);
+  return kept->second.outputs.at(request.launch);
 }
 
 GetMapOutputReply ShuffleServer::get_map_output(GetMapOutputRequest request) {
-  const std::string path = path_for_caller(request);
+  const auto [path, access] = output_for_caller(request);
   try {
-    const Descriptor file = open_file(path, O_RDONLY);
+    const Descriptor file = access.open(path);
     const Run run = find_partition(file.get(), path, request.partition);
     const std::uint64_t offset = std::min(request.offset, run.size());
     GetMapOutputReply reply{.size = run.size()};

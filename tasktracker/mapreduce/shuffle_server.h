@@ -11,6 +11,7 @@
 #include <muster/ipc/server.h>
 
 #include "common/protocol/shuffle_protocol.h"
+#include "tasktracker/process/file_access.h"
 
 namespace muster::mapreduce {
 
@@ -22,31 +23,36 @@ class ShuffleServer final : public ShuffleProtocol {
     std::uint32_t reducers = 0;
   };
 
+  struct Output {
+    std::string path;
+    tasktracker::FileAccess access;
+  };
+
   /// Serves from here on. Throws ipc::ListenError.
   ShuffleServer(ipc::RpcService& service, const std::vector<ipc::Address>& listen);
 
   /// As they were bound.
   const std::vector<ipc::Address>& addresses() const { return server_.addresses(); }
 
-  /// Takes over the file at `path`.
-  void keep(const Job& job, LaunchId launch, std::string path);
-  std::optional<std::string> find(JobId job, LaunchId launch) const;
+  /// Takes over the file.
+  void keep(const Job& job, LaunchId launch, Output output);
+  std::optional<Output> find(JobId job, LaunchId launch) const;
   /// Withdraws the job's key, and has its files deleted.
   void discard_job(JobId job);
   /// Has a file deleted, off the calling thread.
-  void discard(std::string path);
+  void discard(Output output);
 
   GetMapOutputReply get_map_output(GetMapOutputRequest request) override;
 
  private:
   struct Kept {
     Job job;
-    std::map<LaunchId, std::string> paths;
+    std::map<LaunchId, Output> outputs;
   };
 
   ipc::Server serve(ipc::RpcService& service, const std::vector<ipc::Address>& listen);
   std::optional<std::string> key_of(std::string_view identity) const;
-  std::string path_for_caller(const GetMapOutputRequest& request) const;
+  Output output_for_caller(const GetMapOutputRequest& request) const;
 
   mutable std::mutex mutex_;
   std::map<std::string, Kept, std::less<>> by_identity_;

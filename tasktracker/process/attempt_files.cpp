@@ -29,9 +29,15 @@ void remove_stream_file(const std::filesystem::path& path) {
   remove(path, ignored);
 }
 
-void remove_attempt_files(const std::string& prefix) {
-  for (const Stream stream : all_streams) remove_stream_file(stream_file(prefix, stream));
-  remove_tree(sandbox_folder(prefix));
+void remove_attempt_file(const std::filesystem::path& path) {
+  remove_stream_file(path);
+  remove_tree(path);
+}
+
+std::vector<std::string> attempt_files(const std::string& prefix) {
+  std::vector<std::string> files{sandbox_folder(prefix)};
+  for (const Stream stream : all_streams) files.push_back(stream_file(prefix, stream));
+  return files;
 }
 
 }  // namespace muster::tasktracker

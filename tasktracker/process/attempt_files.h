@@ -1,6 +1,6 @@
-/// The files that an attempt may leave, all named by its prefix in the work folder. The runner
-/// makes them, and the daemon removes them; a runner does if its daemon has died. Blocking, for any
-/// thread.
+/// The files that an attempt may leave, all named by its prefix in the work folder or its
+/// workspace. The runner makes them, and the daemon removes them; a runner does if its daemon has
+/// died. Blocking, for any thread.
 ///
 ///     PREFIX.out, PREFIX.err   A spool file; or, for a stream that goes to a path, a symbolic link
 ///                              to its staged file, by which that is found after a crash. If the
@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include <sys/stat.h>
 
@@ -30,6 +31,9 @@ std::uint32_t stamp_of(const struct stat& file);
 
 /// Removes a spool file, or a link and the staged file behind it. What is not there is no error.
 void remove_stream_file(const std::filesystem::path& path);
-void remove_attempt_files(const std::string& prefix);
+/// The same, and a folder with all that it holds.
+void remove_attempt_file(const std::filesystem::path& path);
+/// Those that the attempt may have.
+std::vector<std::string> attempt_files(const std::string& prefix);
 
 }  // namespace muster::tasktracker

@@ -14,6 +14,18 @@
 
 namespace muster::tasktracker {
 
+/// What a confined task has of the machine. The paths are canonical.
+struct ConfinedView {
+  std::vector<std::string> read_only;
+  std::vector<std::string> writable;
+  bool network = true;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(read_only) & BOOST_NVP(writable) & BOOST_NVP(network);
+  }
+};
+
 /// What the tasks of one job share. A runner keeps the last that it was sent.
 struct JobSetup {
   std::string cwd;
@@ -27,13 +39,16 @@ struct JobSetup {
   /// How `Program`'s paths begin, up to the folder that holds their first placeholder.
   std::string input_folder;
   std::vector<std::string> output_folders;
-  std::string shell;  ///< For a script that has no "#!" line.
+  std::string shell;         ///< For a script that has no "#!" line.
+  bool needs_login = false;  ///< Where `env` lacks HOME, USER or the like, it gets the runner's.
+  std::optional<ConfinedView> confined;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(cwd) & BOOST_NVP(resolved_cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
         BOOST_NVP(memory_limit) & BOOST_NVP(time_limit) & BOOST_NVP(linger) & BOOST_NVP(process) &
-        BOOST_NVP(input_folder) & BOOST_NVP(output_folders) & BOOST_NVP(shell);
+        BOOST_NVP(input_folder) & BOOST_NVP(output_folders) & BOOST_NVP(shell) &
+        BOOST_NVP(needs_login) & BOOST_NVP(confined);
   }
 };
 

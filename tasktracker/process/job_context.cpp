@@ -1,11 +1,13 @@
 #include "tasktracker/process/job_context.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/command/variables.h"
 #include "tasktracker/process/memory_watch.h"
 
 namespace muster::tasktracker {
@@ -40,6 +42,13 @@ JobContext::JobContext(JobSetup setup) : setup_(std::move(setup)) {
   add(RLIMIT_STACK, setup_.process.stack_limit);
   add(RLIMIT_NOFILE, setup_.process.open_files_limit);
   add(RLIMIT_CORE, setup_.process.core_limit);
+
+  for (const char* name : {"HOME", "LOGNAME", "SHELL", "USER"}) {
+    const char* own = setup_.needs_login ? std::getenv(name) : nullptr;
+    if (own != nullptr && std::ranges::count(setup_.env, name, variable_name) == 0) {
+      setup_.env.push_back(std::string{name} + '=' + own);
+    }
+  }
 }
 
 Descriptor JobContext::open_input() {

@@ -18,6 +18,8 @@
 #include "common/os/system_time.h"
 #include "tasktracker/process/attempt_files.h"
 #include "tasktracker/process/channel.h"
+#include "tasktracker/process/confined_task.h"
+#include "tasktracker/process/file_access.h"
 #include "tasktracker/process/memory_watch.h"
 #include "tasktracker/process/process_tree.h"
 #include "tasktracker/process/running_attempt.h"
@@ -51,6 +53,7 @@ class Runner {
   void serve() {
     while (!orphaned_ || attempt_) wait_once();
   }
+  void serve_in(const std::string& workspace);
 
  private:
   enum Source : std::uint8_t { daemon_socket, children, task_out, task_err, source_count };
@@ -64,10 +67,23 @@ class Runner {
   Descriptor home_{::open(".", O_PATH | O_CLOEXEC)};
   bool away_ = false;  ///< The last task took it out of `home_`.
   bool orphaned_ = false;
+  bool retired_ = false;           ///< The daemon lives, and will give its work to another runner.
   mode_t own_umask_ = ::umask(0);  ///< For a job that has none.
   std::optional<JobContext> job_;
   std::optional<RunningAttempt> attempt_;
 };
+
+void Runner::serve_in(const std::string& workspace) {
+  ::prctl(PR_SET_DUMPABLE, 0);  // Its tasks cannot look into it, or steer it.
+  make_private_folder(workspace);
+  daemon_.send(HelperReply{});
+  serve();
+  if (retired_) return;
+  std::error_code gone;
+  for (const auto& entry : std::filesystem::directory_iterator{workspace, gone}) {
+    remove_attempt_file(entry);
+  }
+}
 
 void Runner::wait_once() {
   std::array<pollfd, source_count> sources{};
@@ -127,11 +143,14 @@ void Runner::advance_attempt(Instant now) {
     return;
   }
   if (orphaned_) {
-    remove_attempt_files(attempt_->file_prefix());
+    FileAccess{}.remove(attempt_files(attempt_->file_prefix()));
   } else {
-    daemon_.send(attempt_->conclude());
+    const AttemptEvent end = attempt_->conclude();
+    retired_ = end.left_processes;
+    daemon_.send(end);
   }
   attempt_.reset();
+  if (job_.value().setup().confined) empty_private_folders();
   // An idle runner must not keep a job's file system busy.
   if (away_) {
     [[maybe_unused]] const int status = ::fchdir(home_.get());
@@ -140,7 +159,7 @@ void Runner::advance_attempt(Instant now) {
 
 }  // namespace
 
-int run_runner(std::uint64_t descriptor_limit) {
+int run_runner(std::uint64_t descriptor_limit, const std::string& workspace) {
   try {
     ::prctl(PR_SET_NAME, runner_name);
     rlimit descriptors{};
@@ -151,7 +170,7 @@ int run_runner(std::uint64_t descriptor_limit) {
     raise_oom_score();
     Runner runner;
     shrink_footprint();
-    runner.serve();
+    workspace.empty() ? runner.serve() : runner.serve_in(workspace);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s: %s\n", runner_name, error.what());

@@ -24,7 +24,9 @@ struct RunnerRequest {
 };
 
 /// Serves until the daemon's end of the socket closes, then kills what it runs. Tasks get
-/// `descriptor_limit` as their limit on open files. Returns the exit status.
-int run_runner(std::uint64_t descriptor_limit);
+/// `descriptor_limit` as their limit on open files. A runner that the spawner starts has a
+/// `workspace`; it first sends a HelperReply, and in the end empties that folder. Returns the exit
+/// status.
+int run_runner(std::uint64_t descriptor_limit, const std::string& workspace);
 
 }  // namespace muster::tasktracker

@@ -15,6 +15,7 @@
 #include "common/text/units.h"
 #include "tasktracker/process/attempt_error.h"
 #include "tasktracker/process/attempt_files.h"
+#include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/process_tree.h"
 #include "tasktracker/process/spawn.h"
 
@@ -61,6 +62,18 @@ std::string enter_task_folder(const JobSetup& job, const TaskSetup& task) {
   }
   enter(from(job.cwd));
   return from(job.cwd);
+}
+
+/// The task's folder, if it is confined and does not see that; else empty.
+std::string unshared_folder(const JobSetup& job, const TaskSetup& task) {
+  const auto in = [&task](const std::filesystem::path& base) {
+    return task.cwd.empty() ? base : base / task.cwd;
+  };
+  if (!job.confined || (job.cwd.empty() && task.cwd.empty())) return {};
+  const bool is_shared =
+      is_visible(*job.confined, in(job.cwd)) ||
+      (!job.resolved_cwd.empty() && is_visible(*job.confined, in(job.resolved_cwd)));
+  return is_shared ? "" : in(job.cwd).native();
 }
 
 bool can_enter(const std::string& folder) {
@@ -118,7 +131,12 @@ RunningAttempt::RunningAttempt(JobContext& job, TaskSetup task, Instant now)
 void RunningAttempt::start(TaskSetup task) {
   const JobSetup& job = job_.setup();
   std::string folder = start_step(
-      [&] { return needs_job_folder(task) ? enter_task_folder(job, task) : ""; },
+      [&] {
+        if (!needs_job_folder(task)) return std::string{};
+        unshared_folder_ = unshared_folder(job, task);
+        // A confined runner waits in the empty folder.
+        return unshared_folder_.empty() ? enter_task_folder(job, task) : empty_folder_path;
+      },
       [&] { return task.cwd.starts_with('/') || (!task.cwd.empty() && can_enter(job.cwd)); });
   const Descriptor input = start_step(
       [&] {
@@ -130,7 +148,10 @@ void RunningAttempt::start(TaskSetup task) {
       [&] { return output_.open(task, job_); },
       [&] { return !task.cwd.empty() || std::ranges::all_of(job.output_folders, can_write_in); });
 
-  if (!task.sandbox.empty()) in_work_folder([&] { enter(folder = task.sandbox); });
+  if (!task.sandbox.empty()) {
+    in_work_folder([&] { enter(folder = task.sandbox); });
+    unshared_folder_.clear();
+  }
   // A shell resolves `..` in PWD as text, which after a symbolic link names another folder.
   if (folder.find("/..") != folder.npos) folder = std::filesystem::current_path();
   if (folder.starts_with('/')) task.env.push_back("PWD=" + folder);
@@ -279,6 +300,12 @@ AttemptEvent RunningAttempt::conclude() {
   }
   result_.peak_memory = std::max(result_.peak_memory, memory_.peak());
   describe_ending();
+  const std::optional<ConfinedView>& view = job_.setup().confined;
+  if (view && result_.state == AttemptState::failed &&
+      (ending_ == Ending::by_itself || !result_.command_started)) {
+    const std::string advice = confinement_advice(*view, result_, unshared_folder_);
+    result_.error += (result_.error.empty() || advice.empty() ? "" : "; ") + advice;
+  }
 
   AttemptEvent event{.left_processes = !survivor_.empty()};
   for (const Stream stream : {Stream::out, Stream::err}) {

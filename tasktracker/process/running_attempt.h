@@ -63,6 +63,7 @@ class RunningAttempt {
 
   JobContext& job_;
   std::string file_prefix_;
+  std::string unshared_folder_;  ///< Its own, if it has started in the empty one instead.
   TaskOutput output_;
   std::array<std::uint64_t, 2> reported_sizes_{};
   std::optional<Instant> growth_due_;

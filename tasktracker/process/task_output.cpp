@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/output_path.h"
 
 namespace muster::tasktracker {
@@ -16,6 +17,11 @@ TaskOutput::TaskOutput(const std::string& file_prefix)
 std::array<int, 2> TaskOutput::open(const TaskSetup& task, JobContext& job) {
   const std::array targets{resolve_output(task.stdout_path), resolve_output(task.stderr_path)};
   const auto& [out, err] = targets;
+  if (const std::optional<ConfinedView>& view = job.setup().confined) {
+    for (const OutputTarget& target : {out, err, resolve_output(task.log_path)}) {
+      check_output_is_shared(*view, target.file);
+    }
+  }
   // With its files gone, a frozen earlier attempt has nothing to rename over this one's.
   for (const std::string& id : task.stale_draft_ids) {
     for (const Stream stream : {Stream::out, Stream::err}) {

@@ -14,8 +14,8 @@
 #include "common/os/file_io.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
+#include "tasktracker/process/paths.h"
 #include "tasktracker/shipping/interruption.h"
-#include "tasktracker/shipping/paths.h"
 
 namespace muster::tasktracker {
 namespace {

@@ -2,58 +2,22 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/os/file_io.h"
 #include "common/text/text.h"
 #include "tasktracker/process/attempt_error.h"
 #include "tasktracker/process/attempt_files.h"
-#include "tasktracker/process/output_sink.h"
-#include "tasktracker/shipping/collect.h"
 #include "tasktracker/shipping/interruption.h"
-#include "tasktracker/shipping/unpack.h"
+#include "tasktracker/shipping/sandbox_operations.h"
 
 namespace muster::tasktracker {
-namespace {
-
-namespace fs = std::filesystem;
-
-constexpr std::size_t copy_step_bytes = 64 << 20;
-
-/// Where the file system allows, the copy shares its blocks until one of the two is written.
-void copy_in_steps(const fs::path& from, const fs::path& to, mode_t mode,
-                   const std::stop_token& stop) {
-  const Descriptor source = open_file(from, O_RDONLY);
-  const Descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL, mode);
-  while (const ssize_t count =
-             ::copy_file_range(source.get(), nullptr, copy.get(), nullptr, copy_step_bytes, 0)) {
-    if (count < 0) throw_errno("write", to);
-    throw_if_stopped(stop);
-  }
-}
-
-/// Refuses a symbolic link on the way, which an archive that was unpacked earlier may have left.
-void make_folders_of(const fs::path& name, const fs::path& sandbox) {
-  fs::path folder;
-  for (const fs::path& part : name.parent_path()) {
-    folder /= part;
-    if (is_symlink(sandbox / folder)) {
-      throw std::runtime_error(fmt::format("{} is an archive's link; ship it under another name",
-                                           quote(folder.native())));
-    }
-    create_directory(sandbox / folder);
-  }
-}
-
-}  // namespace
 
 std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   try {
-    const fs::path folder = sandbox_folder(plan_.file_prefix);
-    if (::mkdir(folder.c_str(), 0700) != 0) throw_errno("make the folder", folder);
+    plan_.access.run(MakeSandbox{plan_.file_prefix});
     for (const ShippedFile& file : plan_.files) place(file, false, stop);
-    for (const ShippedFile& file : plan_.links) place(file, true, stop);
+    // The cache is closed to a task with other rights than the daemon's.
+    for (const ShippedFile& file : plan_.links) place(file, plan_.access.is_own(), stop);
     filled_ = true;
     return std::nullopt;
   } catch (const std::exception& error) {
@@ -68,17 +32,9 @@ std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
 void Sandbox::place(const ShippedFile& file, bool as_link, const std::stop_token& stop) {
   try {
     FileCache::Lease cached = cache_.get(file, stop);
-    const fs::path sandbox = sandbox_folder(plan_.file_prefix);
-    make_folders_of(file.name, sandbox);
-    const fs::path path = sandbox / file.name;
-    if (as_link) {
-      create_symlink(*cached, path);
-      linked_.push_back(std::move(cached));
-    } else if (file.archive) {
-      unpack(*cached, path, stop);
-    } else {
-      copy_in_steps(*cached, path, file.executable ? 0777 : 0666, stop);
-    }
+    plan_.access.run(PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : ""},
+                     {open_file(*cached, O_RDONLY), stop});
+    if (as_link) linked_.push_back(std::move(cached));
   } catch (const std::exception& error) {
     // A file that this disk has no room for may fit elsewhere. A bad archive is bad everywhere.
     const auto* system = dynamic_cast<const std::system_error*>(&error);
@@ -101,23 +57,20 @@ void Sandbox::close(AttemptEvent& end, const std::stop_token& stop) {
       result.error = std::move(problem);
     }
   }
-  remove_tree(sandbox_folder(plan_.file_prefix));
+  plan_.access.remove({sandbox_folder(plan_.file_prefix)});
   linked_.clear();
 }
 
 std::string Sandbox::pack(AttemptEvent& end, const std::stop_token& stop) const {
   try {
-    OutputSink sink{Stream::collected, plan_.file_prefix};
-    CollectedWriter writer{[&sink](std::string_view bytes) { sink.write(bytes); }};
-    std::string problem = collect(sandbox_folder(plan_.file_prefix), plan_.collect, writer, stop);
-    sink.close();
-    const OutputExtent& extent = sink.extent();
+    const auto [extent, problem] =
+        plan_.access.run(CollectFiles{plan_.file_prefix, plan_.collect}, {.stop = stop});
     end.result.value().collected = {extent.size, extent.spooled() ? std::string{} : extent.head};
     if (extent.spooled()) end.output.push_back(extent);
     return problem;
   } catch (const std::exception& error) {
-    remove_stream_file(stream_file(plan_.file_prefix, Stream::collected));
-    return error.what();
+    plan_.access.remove({stream_file(plan_.file_prefix, Stream::collected)});
+    return stop.stop_requested() ? std::string{Interrupted{}.what()} : error.what();
   }
 }
 

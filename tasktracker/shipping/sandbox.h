@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tasktracker/process/attempt_messages.h"
+#include "tasktracker/process/file_access.h"
 #include "tasktracker/shipping/file_cache.h"
 
 namespace muster::tasktracker {
@@ -17,6 +18,7 @@ struct SandboxPlan {
   std::vector<ShippedFile> files;  ///< Copied or unpacked, so the task may change them.
   std::vector<ShippedFile> links;  ///< Only read, and by Muster's own code: a map's split.
   std::vector<std::string> collect;
+  FileAccess access;
 };
 
 class Sandbox {

@@ -48,16 +48,16 @@ class Utf8Names {
 }
 
 /// libarchive skips gzip's checksum, and a tar has none for its files' bytes.
-void check_gzip_checksum(const fs::path& archive, const std::stop_token& stop) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{::gzopen(archive.c_str(), "rbe"),
-                                                        ::gzclose};
-  if (!file) throw_errno("read", archive);
+void check_gzip_checksum(int archive, const std::stop_token& stop) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{
+      ::gzdopen(::fcntl(archive, F_DUPFD_CLOEXEC, 0), "rb"), ::gzclose};
+  if (!file) throw_errno("read it");
   if (::gzdirect(file.get()) != 0) return;
   std::string block(unpacked_block_bytes, '\0');
   while (::gzread(file.get(), block.data(), unpacked_block_bytes) > 0) throw_if_stopped(stop);
   int status = Z_OK;
   ::gzerror(file.get(), &status);
-  if (status == Z_ERRNO) throw_errno("read", archive);
+  if (status == Z_ERRNO) throw_errno("read it");
   if (status == Z_BUF_ERROR) throw std::runtime_error("it is damaged: it is cut short");
   if (status != Z_OK) throw std::runtime_error("it is damaged: it fails gzip's check");
 }
@@ -165,11 +165,11 @@ class Unpacker {
 
 }  // namespace
 
-void unpack(const fs::path& archive, const fs::path& folder, const std::stop_token& stop) {
+void unpack(int archive, const fs::path& folder, const std::stop_token& stop) {
   check_gzip_checksum(archive, stop);
   if (::mkdir(folder.c_str(), 0777) != 0) throw_errno("make the folder", folder);
-  const Descriptor file = open_file(archive, O_RDONLY);
-  Unpacker{folder, stop}.run(file.get());
+  ::lseek(archive, 0, SEEK_SET);
+  Unpacker{folder, stop}.run(archive);
 }
 
 }  // namespace muster::tasktracker

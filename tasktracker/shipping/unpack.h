@@ -6,11 +6,10 @@
 
 namespace muster::tasktracker {
 
-/// `archive` is a zip or a tar, which may be compressed; `folder` is made, and must be new. Writes
-/// nothing outside it, though its symbolic links may lead anywhere. Throws Interrupted; or
+/// `archive` is an open zip or a tar, which may be compressed; `folder` is made, and must be new.
+/// Writes nothing outside it, though its symbolic links may lead anywhere. Throws Interrupted; or
 /// std::runtime_error for damage, for an entry or a hard link that points outside, and for an entry
 /// that is no file, folder or link.
-void unpack(const std::filesystem::path& archive, const std::filesystem::path& folder,
-            const std::stop_token& stop);
+void unpack(int archive, const std::filesystem::path& folder, const std::stop_token& stop);
 
 }  // namespace muster::tasktracker

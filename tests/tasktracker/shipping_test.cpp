@@ -310,7 +310,7 @@ class Archives : public Cache {
 
   void open(const std::string& path) const {
     fs::remove_all(root / "to");
-    unpack(path, root / "to", {});
+    unpack(open_file(path, O_RDONLY).get(), root / "to", {});
   }
 };
 

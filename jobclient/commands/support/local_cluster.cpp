@@ -99,7 +99,7 @@ class Supervisor {
     if (mkdtemp(folder.data()) == nullptr) throw_errno("make a temporary folder in", parent);
     folder_ = folder;
     daemons_.push_back(start_daemon("jobtracker", {"--dir", folder_, "--listen", "off"}));
-    flags.insert(flags.end(), {"--dir", folder_, "--work-dir", folder_ + "/work"});
+    flags.insert(flags.end(), {"--dir", folder_, "--work-dir", folder_ + "/work", "--trust-users"});
     daemons_.push_back(start_daemon("tasktracker", std::move(flags)));
   }
 

@@ -62,7 +62,7 @@ Parts LocalJob::run_maps() {
     if (index % 2 == 0) {
       order.local.push_back({output, path});
     } else {
-      server->keep({id, order.program.shuffle_key, order.reducers}, output.launch, path);
+      server->keep({id, order.program.shuffle_key, order.reducers}, output.launch, {path});
       order.remote.front().outputs.push_back(output);
     }
   }

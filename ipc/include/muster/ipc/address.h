@@ -14,6 +14,9 @@ struct Address {
   std::uint16_t port = 0;
   /// Of a Unix socket; else empty. Its folder may be as deep as the file system allows.
   std::string path;
+  /// Of a Unix socket, at both ends: the other may have any uid. A caller of another uid has no
+  /// identity, so its calls must carry their own proof.
+  bool any_uid = false;
 
   static Address tcp(std::string host, std::uint16_t port) { return {std::move(host), port, {}}; }
   static Address unix_socket(std::string path) { return {{}, 0, std::move(path)}; }

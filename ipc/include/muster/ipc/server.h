@@ -104,8 +104,9 @@ class Server {
    public:
     explicit Builder(RpcService& service) : service_(service) {}
 
-    /// May be repeated. Port 0 picks a free one. A Unix socket admits only this process's uid; a
-    /// stale one is replaced, and the server removes its own when it stops.
+    /// May be repeated. Port 0 picks a free one. A Unix socket admits only this process's uid,
+    /// unless its address says otherwise; a stale one is replaced, and the server removes its own
+    /// when it stops.
     Builder& listen(Address address);
     /// On the first free port from the address's own to `last_port`.
     Builder& listen(Address address, std::uint16_t last_port);
