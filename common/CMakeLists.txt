@@ -21,6 +21,7 @@ add_library(
   os/random.cpp
   os/sha256.cpp
   os/spawn.cpp
+  os/user_namespace.cpp
   protocol/protocol_name.cpp
   protocol/version.cpp
   text/secrets.cpp

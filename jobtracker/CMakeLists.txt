@@ -86,6 +86,7 @@ add_library(
   access/admission.cpp
   access/audit.cpp
   access/call_policy.cpp
+  access/http_token.cpp
   access/refusal_log.cpp
   access/roles.cpp
   access/user_records.cpp

@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include <unistd.h>
+
 #include <muster/client/job_client.h>
 #include <muster/common/admin_operations_protocol.h>
 #include <muster/common/allocation_protocol.h>
@@ -16,6 +18,7 @@
 
 #include "common/job/job_check.h"
 #include "common/os/random.h"
+#include "common/os/user_namespace.h"
 #include "common/protocol/message_size.h"
 #include "common/protocol/protocol_name.h"
 #include "common/protocol/version.h"
@@ -257,8 +260,9 @@ ListTrackersReply JobClient::get_trackers(const ListTrackersRequest& request) {
   return call<&Jobs::get_trackers>(*link_, Effect::reads, request);
 }
 
-DashboardAccess JobClient::get_dashboard() {
-  return call<&DashboardProtocol::get_dashboard>(*link_, Effect::reads, Empty{});
+DashboardAccess JobClient::get_dashboard(const std::string& os_user) {
+  return call<&DashboardProtocol::get_dashboard>(
+      *link_, Effect::reads, DashboardRequest{os_user, ::geteuid(), user_namespace_id()});
 }
 
 void JobClient::kill_job(const KillJobRequest& request) {

@@ -1,12 +1,9 @@
 #include "jobtracker/access/users.h"
 
-#include <array>
 #include <mutex>
 
 #include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -17,29 +14,12 @@
 
 #include "common/cluster/access_file.h"
 #include "common/os/random.h"
-#include "common/os/sha256.h"
 #include "common/text/text.h"
+#include "jobtracker/access/http_token.h"
 #include "jobtracker/access/roles.h"
 
 namespace muster::jobtracker {
 namespace {
-
-std::string token_from_key(const std::string& key) {
-  constexpr std::string_view purpose = "muster http token 1";
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> mac{};
-  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
-           reinterpret_cast<const unsigned char*>(purpose.data()), purpose.size(), mac.data(),
-           nullptr) == nullptr) {
-    throw std::runtime_error("OpenSSL offers no HMAC-SHA-256");
-  }
-  return fmt::format("{:02x}", fmt::join(mac, ""));
-}
-
-std::string hash_of_token(std::string_view token) {
-  Sha256 hash;
-  hash.add(token);
-  return hash.finish();
-}
 
 /// The calls that every client makes as it connects.
 bool is_handshake(std::string_view protocol, std::string_view method) {
@@ -62,15 +42,15 @@ ClusterRecord new_cluster() {
 
 void Users::load(const ClusterRecord& cluster) {
   decltype(users_) users;
-  decltype(names_by_token_) names_by_token;
+  decltype(names_by_selector_) names_by_selector;
   for (const UserRecord& user : cluster.users) {
     users.emplace(user.name, user);
-    names_by_token.emplace(hash_of_token(token_from_key(user.key)), user.name);
+    names_by_selector.emplace(selector_of_token(token_from_key(user.key)), user.name);
   }
   const std::unique_lock lock(mutex_);
   owner_ = cluster.owner;
   users_.swap(users);
-  names_by_token_.swap(names_by_token);
+  names_by_selector_.swap(names_by_selector);
 }
 
 void Users::set_policy(CallPolicy policy) {
@@ -116,16 +96,19 @@ bool Users::authorize(std::string_view name, std::string_view protocol,
   throw refusal("the policy file forbids it");
 }
 
-std::string Users::token_of(std::string_view name) const {
+std::string Users::token_of(std::string_view name, std::optional<uid_t> uid) const {
   const std::shared_lock lock(mutex_);
-  return token_from_key(existing(name).key);
+  return token_from_key(existing(name).key, uid);
 }
 
 std::optional<std::string> Users::user_of_token(std::string_view token) const {
-  const std::string hash = hash_of_token(token);
+  const std::string selector = selector_of_token(token);
   const std::shared_lock lock(mutex_);
-  const auto found = names_by_token_.find(hash);
-  return found == names_by_token_.end() ? std::nullopt : std::optional(found->second);
+  const auto found = names_by_selector_.find(selector);
+  if (found == names_by_selector_.end() || !is_token_of_key(token, existing(found->second).key)) {
+    return std::nullopt;
+  }
+  return found->second;
 }
 
 User Users::caller() const {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <sys/types.h>
+
 #include <muster/common/user_messages.h>
 
 #include "jobtracker/access/call_policy.h"
@@ -37,7 +39,7 @@ class Users {
 
   /// The user's HTTP token. It is derived from the key, so it is not stored and is revoked with the
   /// key. Throws ipc::AccessDenied if there is no such user.
-  std::string token_of(std::string_view name) const;
+  std::string token_of(std::string_view name, std::optional<uid_t> uid = std::nullopt) const;
   std::optional<std::string> user_of_token(std::string_view token) const;
 
   /// The caller of the current method. Throws ipc::AccessDenied if that user has just been removed.
@@ -50,8 +52,7 @@ class Users {
   std::string owner_;
   CallPolicy policy_;
   std::map<std::string, UserRecord, std::less<>> users_;
-  /// Keyed by the token's hash, so that the timing of a lookup reveals nothing about any token.
-  std::map<std::string, std::string> names_by_token_;
+  std::map<std::string, std::string> names_by_selector_;  ///< See http_token.h.
 };
 
 }  // namespace muster::jobtracker

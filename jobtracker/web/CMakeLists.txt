@@ -1,5 +1,6 @@
 # A target of its own, so that Beast is compiled once, and only when these files change.
-add_library(jobtracker_http STATIC http_connection.cpp http_message.cpp http_server.cpp)
+add_library(jobtracker_http STATIC http_connection.cpp http_message.cpp http_server.cpp
+                                   peer_uid.cpp)
 target_link_libraries(jobtracker_http PUBLIC muster::common PRIVATE OpenSSL::SSL)
 target_compile_options(jobtracker_http PRIVATE -O1)
 
@@ -20,7 +21,7 @@ configure_file(pages.cpp.in pages.cpp @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/pages.cpp
                             PROPERTIES OBJECT_DEPENDS "${pages}" SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(jobtracker_web STATIC dashboard.cpp metrics.cpp site.cpp
+add_library(jobtracker_web STATIC dashboard.cpp loopback_guard.cpp metrics.cpp site.cpp
                                   ${CMAKE_CURRENT_BINARY_DIR}/pages.cpp)
 target_link_libraries(jobtracker_web PUBLIC jobtracker_http jobtracker_shell
                                      PRIVATE jobtracker_openapi)

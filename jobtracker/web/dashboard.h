@@ -18,7 +18,7 @@ class Dashboard final : public DashboardProtocol {
 
   const std::string& base_url() const { return base_url_; }
 
-  DashboardAccess get_dashboard(Empty request) override;
+  DashboardAccess get_dashboard(DashboardRequest request) override;
 
  private:
   const Users& users_;

@@ -31,6 +31,10 @@ constexpr std::array<std::pair<const char*, const char*>, 7> protective_headers{
     {"Cache-Control", "no-store"},
 }};
 
+Response busy(const std::string& reason) {
+  return error_response(503, {ipc::ErrorCode::busy, reason});
+}
+
 Request to_request(const http::request_header<>& head, const ipc::Address& peer) {
   const std::string_view target = head.target();
   Request request{
@@ -53,6 +57,7 @@ Connection::Connection(ServerState& server, Tcp::socket socket)
   const Tcp::endpoint peer = socket_.remote_endpoint(gone);
   peer_ = ipc::Address::tcp(peer.address().to_string(), peer.port());
   gone = socket_.set_option(Tcp::no_delay(true), gone);
+  if (server.peer_uids) peer_uid_ = server.peer_uids->of(socket_.native_handle());
   if (server.tls) tls_.emplace(socket_, *server.tls);
 }
 
@@ -68,7 +73,6 @@ void Connection::start() {
 void Connection::close() {
   if (std::exchange(phase_, Phase::closed) == Phase::closed) return;
   if (answer_.valid()) answer_.cancel();
-  uncharge_body();
   timer_.cancel();
   SocketError ignored;
   ignored = socket_.close(ignored);
@@ -76,20 +80,16 @@ void Connection::close() {
 }
 
 bool Connection::is_evictable() const {
-  return !serves_user_ && (phase_ == Phase::idle || phase_ == Phase::linger ||
+  return user_.empty() && (phase_ == Phase::idle || phase_ == Phase::linger ||
                            ipc::Clock::now() - phase_start_ >= shortest_head_time);
 }
 
-bool Connection::is_in_long_poll() const {
-  return phase_ == Phase::answer && long_poll_ &&
-         ipc::Clock::now() - phase_start_ >= shortest_poll_time;
-}
-
 void Connection::reject_as_busy() {
-  std::exchange(answer_, {}).cancel();
+  if (ipc::Clock::now() - phase_start_ < shortest_poll_time) return;
+  if (phase_ == Phase::write) return close();
+  if (answer_.valid()) std::exchange(answer_, {}).cancel();
   parser_.reset();
-  respond(error_response(
-      503, {ipc::ErrorCode::busy, "the server has too many connections; ask again soon"}));
+  respond(busy("the server has too many connections; ask again soon"));
 }
 
 void Connection::enter(Phase phase, std::chrono::milliseconds limit) {
@@ -141,7 +141,7 @@ void Connection::on_read(const SocketError& error, std::size_t bytes) {
 void Connection::await_request() {
   parser_.reset();
   head_bytes_ = 0;
-  serves_user_ = false;
+  end_request();
   input_.size() > 0 ? enter(Phase::head, server_.limits.head_time)
                     : enter(Phase::idle, server_.limits.idle_time);
   parse();
@@ -181,9 +181,11 @@ void Connection::parse() {
 
 void Connection::on_head() {
   request_ = to_request(parser_->get(), peer_);
+  request_.plain_on_loopback = server_.peer_uids.has_value();
+  request_.peer_uid = peer_uid_;
   request_.has_body = !parser_->is_done();
   if (auto refusal = admit()) return respond(std::move(*refusal));
-  serves_user_ = !request_.user.empty();
+  user_ = request_.user;
   long_poll_ = request_.long_poll;
   server_.connections.splice(server_.connections.end(), server_.connections, place_);
 
@@ -202,17 +204,40 @@ void Connection::await_body() {
 std::optional<Response> Connection::admit() {
   if (auto refusal = server_.handler->check_head(request_)) return refusal;
   const HttpLimits& limits = server_.limits;
+  const Load load = load_beside(request_.user);
+  if (!request_.long_poll && load.requests_of_user > 0 &&
+      load.requests_of_user >= limits.connections / 2) {
+    return busy("you have " + std::to_string(load.requests_of_user) +
+                " requests under way, the most for one user; ask again when one has ended");
+  }
   const std::size_t bytes =
       parser_->chunked() ? limits.body_bytes : parser_->content_length().value_or(0);
   if (bytes <= limits.head_bytes) return std::nullopt;
-  if (server_.bytes_of_bodies + bytes > limits.bytes_of_all_bodies) {
-    return error_response(503, {ipc::ErrorCode::busy, "too many large requests are under way"});
+  if (load.bytes + bytes > limits.bytes_of_all_bodies || is_over_share(load, bytes)) {
+    return busy("too many large requests are under way; ask again soon");
   }
-  server_.bytes_of_bodies += charged_bytes_ = bytes;
+  charged_bytes_ = bytes;
   return std::nullopt;
 }
 
-void Connection::uncharge_body() { server_.bytes_of_bodies -= std::exchange(charged_bytes_, 0); }
+Connection::Load Connection::load_beside(const std::string& user) const {
+  Load load;
+  if (user.empty()) return load;
+  for (const auto& other : server_.connections) {
+    if (other.get() == this) continue;
+    load.bytes += other->charged_bytes_;
+    if (other->user_ != user) continue;
+    load.bytes_of_user += other->charged_bytes_;
+    if (!other->long_poll_) ++load.requests_of_user;
+  }
+  return load;
+}
+
+/// A user's only large body is within the share, whatever its size.
+bool Connection::is_over_share(const Load& load, std::size_t bytes) const {
+  return load.bytes_of_user > 0 &&
+         load.bytes_of_user + bytes > server_.limits.bytes_of_all_bodies / 2;
+}
 
 void Connection::call_handler() {
   request_.body = std::move(parser_->get().body());
@@ -225,7 +250,7 @@ void Connection::call_handler() {
     const auto self = weak.lock();
     if (!self || self->phase_ != Phase::answer || !self->answer_.ready()) return;
     ipc::Future<Response> done = std::exchange(self->answer_, {});
-    self->respond(done.error() ? error_response(done.error()) : std::move(done).get());
+    self->on_answer(done.error() ? error_response(done.error()) : std::move(done).get());
   };
   if (answer_.ready()) return respond_if_ready();
   answer_.on_complete([context = server_.context, respond_if_ready](const auto& /*done*/) {
@@ -234,16 +259,37 @@ void Connection::call_handler() {
   read();
 }
 
+void Connection::on_answer(Response response) {
+  const std::size_t bytes = response.body.size();
+  if (user_.empty() || bytes <= server_.limits.head_bytes) return respond(std::move(response));
+  if (is_over_share(load_beside(user_), bytes)) {
+    // Not 503, because the method has run.
+    return respond(error_response(
+        500, {ipc::ErrorCode::busy,
+              "the reply was dropped, because too many of your large requests and replies are "
+              "under way; make fewer calls at once"}));
+  }
+  respond(std::move(response));
+  charged_bytes_ = bytes;
+}
+
+void Connection::end_request() {
+  user_.clear();
+  long_poll_ = false;
+  charged_bytes_ = 0;
+}
+
 void Connection::refuse(unsigned status, const std::string& reason) {
   parser_.reset();
   respond(error_response(status, {ipc::ErrorCode::bad_request, reason}));
 }
 
 void Connection::respond(Response response) {
-  uncharge_body();
-  // Where the next request starts is known only if this one was read to its end.
-  const bool keep_alive =
-      parser_ && parser_->is_done() && parser_->keep_alive() && parser_->get().version() >= 11;
+  charged_bytes_ = 0;
+  // Where the next request starts is known only if this one was read to its end. On a full server,
+  // a client that never pauses must give others their turn.
+  const bool keep_alive = parser_ && parser_->is_done() && parser_->keep_alive() &&
+                          parser_->get().version() >= 11 && !server_.is_full();
   http::response_header<> head;
   head.result(response.status);
   head.set(http::field::content_type, response.content_type);
@@ -274,7 +320,7 @@ void Connection::write(std::string head, std::string body, Step next) {
 }
 
 void Connection::linger() {
-  serves_user_ = false;
+  end_request();
   input_.clear();
   enter(Phase::linger, linger_time);
   SocketError error;

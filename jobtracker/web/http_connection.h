@@ -17,6 +17,7 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include "jobtracker/web/http_server.h"
+#include "jobtracker/web/peer_uid.h"
 
 namespace muster::jobtracker::web {
 
@@ -33,10 +34,12 @@ struct ServerState {
   std::shared_ptr<asio::io_context> context = std::make_shared<asio::io_context>(1);
   HttpLimits limits;
   std::optional<asio::ssl::context> tls;
+  std::optional<PeerUids> peer_uids;  ///< For plain HTTP on loopback.
   std::unique_ptr<Handler> handler;
   /// The open connections, ordered by their last admitted request, or else by their start.
   std::list<std::shared_ptr<Connection>> connections;
-  std::size_t bytes_of_bodies = 0;
+
+  bool is_full() const { return connections.size() >= limits.connections; }
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -46,16 +49,26 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void start();
   void close();
 
-  /// Whether it serves no authenticated user, and has had time to send a request.
+  /// Whose request it is serving. Empty between requests, and for one that needs no token.
+  const std::string& user() const { return user_; }
+  /// Whether it serves no user, and has had time to send a request.
   bool is_evictable() const;
-  /// Whether it has been waiting for the answer to a long poll for a moment.
-  bool is_in_long_poll() const;
-  /// Answers the long poll with 503, and closes.
+  /// Whether it is receiving, holding or answering a long poll.
+  bool is_in_long_poll() const { return long_poll_; }
+  /// Answers the long poll with 503 unless a response is under way, and closes. Does nothing to a
+  /// poll that has only just got this far.
   void reject_as_busy();
 
  private:
   enum class Phase { idle, head, body, answer, write, linger, closed };
   using Step = void (Connection::*)();
+
+  /// What the other connections hold.
+  struct Load {
+    std::size_t bytes = 0;
+    std::size_t bytes_of_user = 0;
+    std::size_t requests_of_user = 0;  ///< Other than long polls.
+  };
 
   void enter(Phase phase, std::chrono::milliseconds limit);
   void on_timeout();
@@ -67,8 +80,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void on_head();
   void await_body();
   std::optional<Response> admit();
+  Load load_beside(const std::string& user) const;
+  bool is_over_share(const Load& load, std::size_t bytes) const;
   void call_handler();
-  void uncharge_body();
+  void on_answer(Response response);
+  void end_request();
 
   void refuse(unsigned status, const std::string& reason);
   void respond(Response response);
@@ -81,6 +97,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
   asio::steady_timer timer_;
   ipc::Address peer_;
+  std::optional<uid_t> peer_uid_;
   Phase phase_ = Phase::head;
   ipc::Clock::time_point phase_start_;
   bool reading_ = false;
@@ -91,8 +108,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<http::request_parser<http::string_body>> parser_;
   Request request_;
   std::size_t head_bytes_ = 0;
-  std::size_t charged_bytes_ = 0;
-  bool serves_user_ = false;
+  std::size_t charged_bytes_ = 0;  ///< Of its large body, and then of its large response.
+  std::string user_;
   bool long_poll_ = false;
   ipc::Future<Response> answer_;
   std::string output_head_;

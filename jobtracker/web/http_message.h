@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <sys/types.h>
+
 #include <muster/ipc/address.h>
 #include <muster/ipc/errors.h>
 
@@ -16,6 +18,8 @@ struct Request {
   std::string method;  ///< A HEAD shows as "GET".
   std::string path;    ///< Without its query.
   ipc::Address peer;
+  bool plain_on_loopback = false;  ///< The server has no TLS, and listens on loopback alone.
+  std::optional<uid_t> peer_uid;   ///< Only then, and if the kernel names the calling OS user.
   bool has_query = false;
 
   // The headers that matter here.
@@ -25,7 +29,7 @@ struct Request {
   std::string authorization;
   bool has_body = false;
 
-  std::string user;        ///< Set by Handler::screen(), if the request proves one.
+  std::string user;        ///< Set by Handler::check_head(), if the request proves one.
   bool long_poll = false;  ///< Set there too: it changes nothing, and may wait long.
   std::string body;
 };

@@ -1,7 +1,7 @@
 #include "jobtracker/web/http_server.h"
 
 #include <algorithm>
-#include <iterator>
+#include <map>
 #include <thread>
 
 #include <boost/asio/post.hpp>
@@ -91,6 +91,7 @@ class HttpServer::Loop {
     if (error) refuse_address(*settings.address, error);
     address = ipc::Address::tcp(endpoint.address().to_string(), acceptor_.local_endpoint().port());
     on_loopback = endpoint.address().is_loopback();
+    if (on_loopback && !server_.tls) server_.peer_uids.emplace();
   }
 
   ~Loop() {
@@ -115,6 +116,8 @@ class HttpServer::Loop {
   bool on_loopback = false;
 
  private:
+  using Connections = std::vector<std::shared_ptr<Connection>>;
+
   SocketError listen(const Tcp::endpoint& endpoint) {
     acceptor_.close();
     SocketError error;
@@ -136,11 +139,8 @@ class HttpServer::Loop {
 
   /// While this connection waits for room, later ones wait in the kernel's backlog.
   void admit(Tcp::socket socket) {
-    const auto is_full = [this] {
-      return server_.connections.size() >= server_.limits.connections;
-    };
-    if (is_full()) make_room();
-    if (is_full()) {
+    if (server_.is_full()) make_room();
+    if (server_.is_full()) {
       after_pause([this, socket = std::move(socket)]() mutable { admit(std::move(socket)); });
       return;
     }
@@ -159,11 +159,22 @@ class HttpServer::Loop {
     const auto oldest = std::ranges::find_if(server_.connections, &Connection::is_evictable);
     if (oldest != server_.connections.end()) return (*oldest)->close();
     // Long polls close only once their replies are written, so a quarter are rejected at once.
-    std::vector<std::shared_ptr<Connection>> polls;
-    std::ranges::copy_if(server_.connections, std::back_inserter(polls),
-                         &Connection::is_in_long_poll);
+    auto polls = long_polls_of_busiest_user();
     polls.resize((polls.size() + 3) / 4);
     for (const auto& poll : polls) poll->reject_as_busy();
+  }
+
+  /// The oldest first.
+  Connections long_polls_of_busiest_user() const {
+    std::map<std::string_view, Connections> polls;
+    for (const auto& connection : server_.connections) {
+      if (connection->is_in_long_poll()) polls[connection->user()].push_back(connection);
+    }
+    Connections most;
+    for (auto& [user, own] : polls) {
+      if (own.size() > most.size()) most = std::move(own);
+    }
+    return most;
   }
 
   ServerState server_;

@@ -11,12 +11,14 @@
 namespace muster::jobtracker::web {
 
 struct HttpLimits {
-  /// At this number, anonymous connections and long polls are closed, and new ones wait.
+  /// At this number, anonymous connections and long polls are closed, and new ones wait. One
+  /// user's requests may hold half of them, not counting long polls.
   std::size_t connections = 512;
   std::size_t head_bytes = 16 << 10;
   /// Room for a job with the largest stdin and environment, or a file's largest chunk, in base64.
   std::size_t body_bytes = 16 << 20;
-  /// Of the unanswered bodies that are larger than a head may be.
+  /// Of the unanswered requests and unsent responses whose bodies are larger than a head may be.
+  /// One user's may take half.
   std::size_t bytes_of_all_bodies = 128 << 20;
 
   std::chrono::milliseconds head_time = std::chrono::seconds{10};  ///< With the TLS handshake.

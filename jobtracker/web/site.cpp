@@ -8,6 +8,7 @@
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobtracker/base/long_polls.h"
+#include "jobtracker/web/loopback_guard.h"
 #include "jobtracker/web/metrics.h"
 #include "jobtracker/web/openapi.h"
 #include "jobtracker/web/pages.h"
@@ -112,6 +113,11 @@ std::optional<Response> Site::check_api_head(Request& head) const {
   auto user = backend_.user_of_token(token);
   if (!user) return invalid_token();
   head.user = std::move(*user);
+  if (const auto reason =
+          head.plain_on_loopback ? why_refused_on_loopback(head, token) : std::nullopt) {
+    backend_.note_refusal("HTTP: " + *reason);
+    return error_response(403, {ipc::ErrorCode::access_denied, *reason});
+  }
   head.long_poll = std::ranges::count(long_polls, head.path.substr(head.path.rfind('/') + 1)) > 0;
   if (head.has_query && head.path != metrics_path) {
     return error_response(400, {ipc::ErrorCode::bad_request,

@@ -1,5 +1,5 @@
 /// The routes of the HTTP port, and who may use them. It knows the rest of the jobtracker only as
-/// the three functions of a Backend. The HttpServer owns it, on its thread.
+/// the functions of a Backend. The HttpServer owns it, on its thread.
 #pragma once
 
 #include <functional>
@@ -21,6 +21,8 @@ struct Backend {
       call;
   /// Fails unless jobs can be scheduled now.
   std::function<ipc::Future<void>()> check_health;
+  /// Told of a valid token that was refused, and so may have been stolen.
+  std::function<void(std::string_view refusal)> note_refusal;
 };
 
 class Site final : public Handler {

@@ -52,6 +52,9 @@ class Browser:
     def sign_in(self, link: str) -> None:
         self.driver.get("about:blank")
         self.driver.get(link)
+        self.find("#accept, .caller")
+        if self.texts("#accept"):
+            self.click("#accept")
         self.see("Live", "#top")
 
     def go(self, address: str) -> None:

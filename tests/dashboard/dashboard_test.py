@@ -1,11 +1,13 @@
 #!/usr/bin/python3
 """Uses the dashboard as a person would, in Chromium, against the real programs."""
 
+import os
 import shutil
 import sys
 import threading
 import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from selenium.webdriver import ActionChains
 
@@ -32,6 +34,16 @@ class BlankPage(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class Redirector(BlankPage):
+    """Has taken the jobtracker's port, and tries to turn each call into another."""
+
+    def do_POST(self):
+        self.server.paths.append(self.path)
+        self.send_response(307)
+        self.send_header("Location", "/rpc/JobSubmissionProtocol/kill_job")
+        self.end_headers()
 
 
 class DashboardTest(unittest.TestCase):
@@ -305,6 +317,47 @@ class Access(DashboardTest):
         browser.find("#token").clear()
         browser.find("#token").send_keys(self.link + "\n")
         browser.see("Cluster", "h1")
+
+    def test_a_link_signs_in_only_once_the_person_agrees(self):
+        browser, cluster = self.browser, self.cluster
+        browser.click(".session button")
+        link = cluster.jobclient(cluster.add_user("eve", "user"), "dashboard", "--os-user",
+                                 str(os.geteuid()))
+        browser.driver.get(link)
+        browser.see("Sign in as eve?", "h1")
+        self.assertEqual(browser.script("return localStorage.length"), 0)
+        browser.click("#decline")
+        browser.find("#token")
+        self.assertEqual(browser.script("return localStorage.length"), 0)
+        browser.driver.get(link)
+        browser.click("#accept")
+        browser.see("eve", ".caller")
+
+    def test_a_token_for_another_os_user_is_explained(self):
+        self.browser.driver.get(self.cluster.jobclient("dashboard", "--os-user", "61501"))
+        self.browser.see(f"jobclient dashboard --os-user {os.geteuid()}", "#notices")
+        self.browser.go("/jobs")
+        self.browser.see("No jobs")
+
+    def test_a_script_with_the_stored_token_can_submit_nothing(self):
+        status = self.browser.script("""
+            const headers = {Authorization: `Bearer ${localStorage.getItem("muster.token")}`};
+            const body = JSON.stringify({job: {spec: {program: {command: ["true"]}}}});
+            const options = {method: "POST", headers, body, referrerPolicy: "no-referrer"};
+            return fetch("/rpc/JobSubmissionProtocol/submit_job", options)
+              .then(({status}) => status);""")
+        self.assertEqual(status, 403)
+
+    def test_the_page_follows_no_redirect_of_whoever_takes_the_port(self):
+        self.cluster.stop_jobtracker()
+        with ThreadingHTTPServer(("127.0.0.1", urlsplit(self.link).port), Redirector) as server:
+            server.paths = []
+            threading.Thread(target=server.serve_forever).start()
+            try:
+                eventually(lambda: len(server.paths) >= 2, "two calls")
+            finally:
+                server.shutdown()
+        self.assertNotIn("/rpc/JobSubmissionProtocol/kill_job", server.paths)
 
     def test_signing_out_during_a_refresh_blames_no_token(self):
         self.browser.script("""

@@ -7,12 +7,12 @@ import { clusterPage } from "./page_cluster.js";
 import { jobPage } from "./page_job.js";
 import { jobsPage } from "./page_jobs.js";
 import { rpcPage } from "./page_rpc.js";
-import { signInPage } from "./page_sign_in.js";
+import { confirmLinkPage, signInPage } from "./page_sign_in.js";
 import { taskPage } from "./page_task.js";
 import { trackersPage } from "./page_trackers.js";
 import { Poller, pointerReleased } from "./poller.js";
 import { currentRoute, takeToken } from "./route.js";
-import { CallError, call, hasToken, signIn, signOut } from "./rpc.js";
+import { CallError, call, checkToken, hasToken, signIn, signOut } from "./rpc.js";
 import { followPointer } from "./tooltip.js";
 import { topBar } from "./top_bar.js";
 import { empty } from "./widgets.js";
@@ -36,8 +36,9 @@ const pages = [
 
 /** @type {ClusterStatus | null} */
 let caller = null;
-/** @type {string | null} A token from the address that the jobtracker has yet to judge. */
-let offeredToken = null;
+/** @typedef {{token: string, confirmed: boolean}} Offer A token from a link, or one that was typed. */
+/** @type {Offer | null} Until the jobtracker and the person have both judged it. */
+let offer = null;
 let tokenRefused = false;
 /** @type {string | null} */
 let shownPath = null;
@@ -52,10 +53,19 @@ function problem(title, message) {
   return { title, body: h("section.card", {}, empty(title, sentence(message), back)) };
 }
 
-/** @param {string} token */
-async function tryToken(token) {
+/**
+ * @param {Offer} tried
+ * @returns {Promise<View | null>} A question, if the person has yet to agree.
+ */
+async function tryOffer(tried) {
   try {
-    await signIn(token);
+    const { holder, signedIn } = await checkToken(tried.token);
+    if (tried !== offer) return null;
+    if (!signedIn && !tried.confirmed) {
+      caller = null;
+      return confirmLinkPage(holder, (accepted) => offerToken(accepted ? tried.token : null, true));
+    }
+    signIn(tried.token);
   } catch (error) {
     if (!(error instanceof CallError) || error.passing) throw error;
     tokenRefused = error.status === 401;
@@ -63,7 +73,8 @@ async function tryToken(token) {
     else if (hasToken())
       notify("That link’s token is not valid. You are still signed in as before.", true);
   }
-  offeredToken = null;
+  if (tried === offer) offer = null;
+  return null;
 }
 
 /**
@@ -71,10 +82,11 @@ async function tryToken(token) {
  * @returns {Promise<View>}
  */
 async function load(route) {
-  if (offeredToken !== null) await tryToken(offeredToken);
+  const question = offer && (await tryOffer(offer));
+  if (question) return question;
   if (!hasToken()) {
     caller = null;
-    return signInPage(tokenRefused, offerToken);
+    return signInPage(tokenRefused, (token) => offerToken(token, true));
   }
   caller = await call("JobSubmissionProtocol/get_cluster_status", {});
   tokenRefused = false;
@@ -129,13 +141,22 @@ const poller = new Poller(async (isCurrent) => {
   shownPath = route.path;
 });
 
-/** @param {string | null} token */
-function offerToken(token) {
-  offeredToken = token ?? offeredToken;
+/**
+ * @param {string | null} token Null withdraws the offer.
+ * @param {boolean} confirmed
+ */
+function offerToken(token, confirmed) {
+  offer = token === null ? null : { token, confirmed };
   poller.now();
 }
 
-addEventListener("hashchange", () => offerToken(takeToken()));
+function followAddress() {
+  const token = takeToken();
+  if (token === null) poller.now();
+  else offerToken(token, false);
+}
+
+addEventListener("hashchange", followAddress);
 actionEvents.addEventListener("done", () => poller.now());
 followPointer();
-offerToken(takeToken());
+followAddress();

@@ -95,7 +95,7 @@
  */
 
 /**
- * The request and the reply of each method.
+ * The request and the reply of each method. ../loopback_guard.cpp must list each too.
  * @typedef {Record<string, never>} Empty
  * @typedef {{job: number, task: number | null}} Subject
  * @typedef {{

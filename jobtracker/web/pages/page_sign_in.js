@@ -4,6 +4,33 @@ import { h } from "./dom.js";
 import { command } from "./widgets.js";
 
 /**
+ * Asks before a link signs the browser in, since any page or mail can hold a link.
+ * @param {import("./messages.js").ClusterStatus} holder Of the link's token.
+ * @param {(accepted: boolean) => void} answer
+ * @returns {import("./main.js").View}
+ */
+export function confirmLinkPage(holder, answer) {
+  const body = h(
+    "section.card.sign-in",
+    { key: "confirm" },
+    h("h1", {}, `Sign in as ${holder.user}?`),
+    h(
+      "p",
+      {},
+      `This link has the token of ${holder.user}, whose role is ${holder.role}. `,
+      "Go on only if that is you, or if you asked for the link.",
+    ),
+    h(
+      "div.actions",
+      {},
+      h("button", { id: "decline", onclick: () => answer(false) }, "Cancel"),
+      h("button.filled", { id: "accept", onclick: () => answer(true) }, "Sign in"),
+    ),
+  );
+  return { title: "Sign in", body };
+}
+
+/**
  * @param {boolean} refused Whether a token was tried.
  * @param {(token: string) => void} offer
  * @returns {import("./main.js").View}

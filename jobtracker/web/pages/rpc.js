@@ -1,6 +1,6 @@
 // Calls the jobtracker with the user's token, which this browser keeps for this origin alone.
 
-/** @import { Methods } from "./messages.js" */
+/** @import { ClusterStatus, Methods } from "./messages.js" */
 
 const tokenKey = "muster.token";
 const timeoutMs = 20_000;
@@ -36,6 +36,8 @@ export async function call(method, request, token = localStorage.getItem(tokenKe
       method: "POST",
       headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
       body: JSON.stringify(request),
+      // Whoever holds the port meanwhile could else turn this call into another.
+      redirect: "error",
       signal: AbortSignal.timeout(timeoutMs),
     });
     reply = await response.json();
@@ -54,17 +56,25 @@ export function hasToken() {
 }
 
 /**
- * Keeps the token only if it is good and displaces no other user's, since any page can open a link.
+ * Throws unless the token is good and would displace no other user's.
  * @param {string} token
+ * @returns {Promise<{holder: ClusterStatus, signedIn: boolean}>} Whose it is, and whether the
+ *   browser is already signed in as that user.
  */
-export async function signIn(token) {
-  const { user } = await call("JobSubmissionProtocol/get_cluster_status", {}, token);
+export async function checkToken(token) {
+  const holder = await call("JobSubmissionProtocol/get_cluster_status", {}, token);
   const present = await call("JobSubmissionProtocol/get_cluster_status", {}).catch((error) => {
     if (error.passing) throw error;
   });
-  if (present && present.user !== user) {
-    throw new CallError(`That link is for ${user}. To switch, sign out and open it again.`, 409);
+  if (present && present.user !== holder.user) {
+    const message = `That link is for ${holder.user}. To switch, sign out and open it again.`;
+    throw new CallError(message, 409);
   }
+  return { holder, signedIn: Boolean(present) };
+}
+
+/** @param {string} token */
+export function signIn(token) {
   localStorage.setItem(tokenKey, token);
 }
 

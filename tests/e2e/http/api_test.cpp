@@ -65,6 +65,17 @@ TEST_F(HttpApi, APageOfAnotherOriginCanDoNothingEvenWithAToken) {
   EXPECT_EQ(post(kill, request, bearer(token) + Words{"-H", "Origin: " + url}).status, 200);
 }
 
+TEST_F(HttpApi, AScriptInABrowserGetsNoTokenNoKeyAndNoJob) {
+  for (const std::string& mark : Words{"Origin: " + url, "Sec-Fetch-Site: same-origin"}) {
+    const Words flags = bearer(token) + Words{"-H", mark};
+    for (const char* method : {"DashboardProtocol/get_dashboard", "UserManagementProtocol/add_user",
+                               "JobSubmissionProtocol/submit_job"}) {
+      EXPECT_THAT(post(method, "{}", flags), Answers(403, "only the dashboard's own calls"));
+    }
+    EXPECT_EQ(post(list, "{}", flags).status, 200);
+  }
+}
+
 TEST_F(HttpApi, ARemovedUsersTokenEndsAlsoInRequestsUnderWay) {
   const std::string wait = R"({"timeout": 60, "job": )" + submit({"--", "true"}) + "}";
   const std::string anas = token_of_new_user("ana", "user");

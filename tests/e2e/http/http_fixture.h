@@ -41,6 +41,14 @@ class HttpTest : public TeamTest {
     return json({"--access", file_of(name), "dashboard"})["token"];
   }
 
+  /// Writes NAME.crt and NAME.key.
+  void make_certificate(const std::string& name, const std::string& ip) const {
+    ASSERT_THAT(shell("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
+                      "-subj /CN=muster -addext subjectAltName=IP:" +
+                      ip + " -out " + name + ".crt -keyout " + name + ".key"),
+                Exits(0));
+  }
+
   static Words bearer(const std::string& token) { return {"-H", "Authorization: Bearer " + token}; }
 
   Answer fetch(const std::string& path, const Words& flags = {}, const Words& wrapper = {}) const {

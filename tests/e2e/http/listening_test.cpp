@@ -8,16 +8,7 @@
 namespace muster::e2e {
 namespace {
 
-class HttpPort : public HttpTest {
- protected:
-  /// Writes NAME.crt and NAME.key.
-  void make_certificate(const std::string& name, const std::string& ip) const {
-    ASSERT_THAT(shell("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
-                      "-subj /CN=muster -addext subjectAltName=IP:" +
-                      ip + " -out " + name + ".crt -keyout " + name + ".key"),
-                Exits(0));
-  }
-};
+class HttpPort : public HttpTest {};
 
 TEST_F(HttpPort, IsOnLoopbackAndItsLinkSurvivesARestart) {
   Process& first = serve();

@@ -15,18 +15,22 @@ namespace web = jobtracker::web;
 
 class HttpLimits : public testing::Test {
  protected:
-  /// Its one token is "good". "P/hold" is answered by `held`; other methods echo.
+  /// Its tokens are ana's "good" and ben's "other". "P/hold" is answered by `held`,
+  /// "P/wait_for_job" never, and "P/large" with more than a socket holds. Other methods echo.
   void serve() {
     server.emplace(settings);
     server->serve(std::make_unique<web::Site>(web::Backend{
         .user_of_token =
             [](std::string_view token) {
+              if (token == "other") return std::optional<std::string>("ben");
               return token == "good" ? std::optional<std::string>("ana") : std::nullopt;
             },
         .call =
             [this](const ipc::Caller&, std::string_view, std::string_view method,
                    std::string body) {
               ++calls;
+              if (method == "large") body.assign(large_reply_bytes, 'x');
+              if (method == "wait_for_job") return polls.emplace_back().future();
               return method == "hold" ? held.future() : ipc::make_ready_future(std::move(body));
             },
         .check_health =
@@ -39,19 +43,26 @@ class HttpLimits : public testing::Test {
 
   RawClient send(const std::string& bytes) { return {server->address().to_string(), bytes}; }
 
-  static std::string echo(const std::string& body) {
-    return head_of_call("P/echo", "good", body.size()) + body;
+  static std::string echo(const std::string& body, const std::string& token = "good") {
+    return head_of_call("P/echo", token, body.size()) + body;
   }
-  RawClient hold() {
+  RawClient hold(const std::string& method = "P/hold", const std::string& token = "good") {
     const int before = calls;
-    RawClient client = send(head_of_call("P/hold", "good", 0));
+    RawClient client = send(head_of_call(method, token, 0));
     wait_until("the call is held", [&] { return calls > before; });
+    return client;
+  }
+  /// The server has admitted it, and waits for its body.
+  RawClient begin_body(const std::string& method, std::size_t bytes) {
+    RawClient client = send(head_of_call(method, "good", bytes, "Expect: 100-continue\r\n"));
+    client.until("100 Continue");
     return client;
   }
   static auto has_status(int status) {
     return testing::StartsWith("HTTP/1.1 " + std::to_string(status));
   }
 
+  static constexpr std::size_t large_reply_bytes = 16 << 20;
   const std::string probe = "GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n";
   const std::string chunked =
       "POST /rpc/P/echo HTTP/1.1\r\nAuthorization: Bearer good\r\n"
@@ -60,6 +71,7 @@ class HttpLimits : public testing::Test {
   web::HttpSettings settings;
   const ipc::Promise<std::string> held;
   const ipc::Promise<void> health;
+  std::list<ipc::Promise<std::string>> polls;
   std::atomic<int> calls = 0;
   std::atomic<int> checks = 0;
   std::optional<web::HttpServer> server;
@@ -144,11 +156,60 @@ TEST_F(HttpLimits, LargeBodiesShareOneBudget) {
   const std::string body = std::string(100'000 - 3, ' ') + "end";
   RawClient first = send(head_of_call("P/echo", "good", body.size(), "Expect: 100-continue\r\n"));
   first.until("100 Continue");
-  EXPECT_THAT(send(echo(body)).until_closed(), has_status(503));
+  EXPECT_THAT(send(echo(body, "other")).until_closed(), has_status(503));
   EXPECT_THAT(send(echo("small")).until("small\n"), has_status(200));
   first.send(body);
   first.until("end\n");
   EXPECT_THAT(send(echo(body)).until("end\n"), has_status(200));
+}
+
+TEST_F(HttpLimits, OneUsersSlowOrHeldRequestsGetHalfOfTheConnections) {
+  settings.limits.connections = 4;
+  serve();
+  const RawClient slow = begin_body("P/echo", 10);
+  RawClient waiting = hold();
+  EXPECT_THAT(send(echo("third")).until("}\n"),
+              testing::AllOf(has_status(503), testing::HasSubstr("the most for one user")));
+  EXPECT_THAT(send(echo("ben", "other")).until("ben\n"), has_status(200));
+  held.set_value("late");
+  waiting.until("late\n");
+  EXPECT_THAT(send(echo("again")).until("again\n"), has_status(200));
+}
+
+TEST_F(HttpLimits, TheUserWithTheMostLongPollsMakesWayEvenIfTheirBodiesAreSlow) {
+  settings.limits.connections = 4;
+  serve();
+  RawClient bens = hold("P/wait_for_job", "other");
+  std::list<RawClient> anas;
+  for (int count = 0; count < 3; ++count) anas.push_back(begin_body("P/wait_for_job", 10));
+  EXPECT_THAT(send(echo("new", "other")).until("new\n"), has_status(200));
+  EXPECT_THAT(anas.front().until_closed(), testing::HasSubstr("HTTP/1.1 503"));
+  EXPECT_EQ(bens.received(), "");
+}
+
+TEST_F(HttpLimits, AFullServerKeepsNoConnectionForItsNextRequest) {
+  settings.limits.connections = 1;
+  serve();
+  EXPECT_THAT(send(echo("first") + echo("second")).until("first\n"),
+              testing::HasSubstr("Connection: close"));
+}
+
+TEST_F(HttpLimits, OneUserGetsHalfOfTheBudgetForLargeBodies) {
+  settings.limits.bytes_of_all_bodies = 300'000;
+  serve();
+  const std::string body = std::string(100'000 - 3, ' ') + "end";
+  const RawClient slow = begin_body("P/echo", body.size());
+  EXPECT_THAT(send(echo(body)).until("\r\n"), has_status(503));
+  EXPECT_THAT(send(echo(body, "other")).until("end\n"), has_status(200));
+}
+
+TEST_F(HttpLimits, RepliesThatAUserDoesNotReadCountAgainstThatUser) {
+  settings.limits.bytes_of_all_bodies = 3 * large_reply_bytes;
+  serve();
+  const RawClient unread = hold("P/large");
+  EXPECT_THAT(hold("P/large").until("\r\n").substr(0, 20), has_status(500));
+  EXPECT_THAT(hold("P/large", "other").until("\r\n").substr(0, 20), has_status(200));
+  EXPECT_THAT(send(echo("small")).until("small\n"), has_status(200));
 }
 
 TEST_F(HttpLimits, ProbesShareOneCheckAndAFailedOneGives503WithNoCause) {

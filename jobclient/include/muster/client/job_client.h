@@ -102,8 +102,8 @@ class JobClient {
   GetOutputReply get_output(const GetOutputRequest& request);
   ListTrackersReply get_trackers(const ListTrackersRequest& request = {});
 
-  /// Where the jobtracker serves HTTP, and the caller's token for it.
-  DashboardAccess get_dashboard();
+  /// Where the jobtracker serves HTTP, and the caller's token for it: see DashboardRequest.
+  DashboardAccess get_dashboard(const std::string& os_user = "");
 
   void kill_job(const KillJobRequest& request);
   /// Any number, in few commits. If one is refused, those before it are done, and later ones may
