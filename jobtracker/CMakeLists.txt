@@ -22,6 +22,7 @@ add_library(
   core/operations/submit_digest.cpp
   core/operations/tracker_admin.cpp
   core/operations/uploads.cpp
+  core/operations/user_changes.cpp
   core/operations/waiters.cpp
   core/rules/dependencies.cpp
   core/rules/failure_streaks.cpp
@@ -40,7 +41,8 @@ add_library(
   core/trackers/room.cpp
   core/trackers/suspension.cpp
   core/trackers/tracker_pool.cpp
-  core/trackers/tracker_table.cpp)
+  core/trackers/tracker_table.cpp
+  core/users/user_table.cpp)
 target_link_libraries(jobtracker_core PUBLIC jobtracker_records)
 
 find_package(ZLIB REQUIRED)

@@ -42,7 +42,7 @@ values() {
     drain\ * | undrain\ *) first_column trackers ;;
     alloc\ add\ slurm*) echo slurm ;;
     alloc\ remove\ *) first_column alloc list ;;
-    admin\ remove-user\ * | admin\ replace-key\ *) first_column admin list-users ;;
+    admin\ remove-user\ * | admin\ replace-key\ * | admin\ set-user\ *) first_column admin list-users ;;
     *JOB*) echo last && first_column list ;;
     *DIR* | *FOLDER) echo :folders ;;
     *FILE* | *PATH* | *GLOB) echo :files ;;

@@ -1,4 +1,4 @@
-/// admin list-users, add-user, remove-user, replace-key and refresh-policy.
+/// admin list-users, add-user, set-user, remove-user, replace-key and refresh-policy.
 #include <algorithm>
 
 #include <boost/describe/enum_from_string.hpp>
@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/protocol/limits.h"
 #include "common/text/text.h"
+#include "common/text/units.h"
 #include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
 #include "jobclient/display/listing.h"
@@ -25,6 +27,22 @@ Role role_option(const Arguments& arguments) {
                                quote(text)));
 }
 
+/// Empty for `none`.
+std::string os_user_option(const Arguments& arguments) {
+  const std::string account = arguments.text("os-user");
+  return account == "none" ? "" : account;
+}
+
+std::optional<std::int64_t> count_limit(const Arguments& arguments, std::string_view option) {
+  if (arguments.text(option) == "none") return SetUserRequest::no_limit;
+  return arguments.integer(option, 0, limits::resource_amount);
+}
+
+std::optional<std::int64_t> size_limit(const Arguments& arguments, std::string_view option) {
+  if (arguments.text(option) == "none") return SetUserRequest::no_limit;
+  return arguments.size(option);
+}
+
 /// The shell creates the file of `> ana.json` readable by all, so this first makes it private.
 void print_access_file(Console& console, const NewKeyReply& reply) {
   struct stat out{};
@@ -36,9 +54,16 @@ void print_access_file(Console& console, const NewKeyReply& reply) {
 }
 
 ExitCode list_users(Context& context, const Arguments& /*arguments*/) {
-  Listing listing(context.console(), context.json(), {{"NAME"}, {"ROLE"}});
+  Listing listing(context.console(), context.json(),
+                  {{"NAME"}, {"ROLE"}, {"OS-USER"}, {"MAX-CPUS"}, {"MAX-GPUS"}, {"MAX-STORED"}});
   listing.add(context.client().get_users(), [](const UserStatus& user) -> std::vector<Cell> {
-    return {user.name, fmt::format("{}{}", name_of(user.role), user.owner ? ",owner" : "")};
+    const auto& [cpus, gpus, stored] = user.limits;
+    return {user.name,
+            fmt::format("{}{}", name_of(user.role), user.owner ? ",owner" : ""),
+            user.os_user.empty() ? "-" : user.os_user,
+            cpus ? std::to_string(*cpus) : "-",
+            gpus ? std::to_string(*gpus) : "-",
+            stored ? format_size(*stored) : "-"};
   });
   listing.finish();
   return ExitCode::done;
@@ -47,15 +72,22 @@ ExitCode list_users(Context& context, const Arguments& /*arguments*/) {
 ExitCode add_user(Context& context, const Arguments& arguments) {
   const std::string& name = arguments.operands.front();
   const Role role = role_option(arguments);
-  print_access_file(context.console(), context.client().add_user(name, role));
-  if (role == Role::user || role == Role::admin) {
-    context.console().warn(fmt::format(
-        "tasks run as the tasktracker's OS user, so {} can reach that user's files, the "
-        "tasktracker's key and other tasks' data; admin rights are safe from them only where "
-        "tasktrackers run under another uid than the jobtracker",
-        name));
-  }
+  const std::string os_user = os_user_option(arguments);
+  print_access_file(context.console(), context.client().add_user(name, role, os_user));
   return ExitCode::done;
+}
+
+ExitCode set_user(Context& context, const Arguments& arguments) {
+  SetUserRequest request{.name = arguments.operands.front(),
+                         .max_cpus = count_limit(arguments, "max-cpus"),
+                         .max_gpus = count_limit(arguments, "max-gpus"),
+                         .max_stored = size_limit(arguments, "max-stored")};
+  if (arguments.has("os-user")) request.os_user = os_user_option(arguments);
+  if (!request.os_user && !request.max_cpus && !request.max_gpus && !request.max_stored) {
+    throw UsageError("say what to set: --os-user, --max-cpus, --max-gpus or --max-stored");
+  }
+  context.client().set_user(request);
+  return context.acknowledge(request.name + " is changed; running tasks go on as they are");
 }
 
 ExitCode replace_key(Context& context, const Arguments& arguments) {
@@ -96,18 +128,30 @@ CommandGroup user_commands() {
   return {
       "Users",
       {{.name = "admin list-users",
-        .summary = "List the users and their roles",
+        .summary = "List the users, with their roles, OS accounts and limits",
         .examples = "jobclient admin list-users",
         .run = list_users},
        {.name = "admin add-user",
         .summary = "Add a user, and print their access file",
         .operands = {"NAME", 1, 1},
-        .options = {{"role", "ROLE", "admin, user (the default), viewer or tasktracker"}},
-        .details = "The file holds their key: hand it over as you would a password. Tasks run as "
-                   "the tasktracker's OS user, so whoever may submit can reach that user's files.",
+        .options = {{"role", "ROLE", "admin, user (the default), viewer or tasktracker"},
+                    {"os-user", "ACCOUNT", "The OS account that their tasks run as"}},
+        .details = "The file holds their key: hand it over as you would a password.",
         .examples = "jobclient admin add-user ana > ana.json\n"
                     "jobclient admin add-user prometheus --role viewer > prometheus.json",
         .run = add_user},
+       {.name = "admin set-user",
+        .summary = "Change a user's OS account or limits",
+        .operands = {"NAME", 1, 1},
+        .options = {{"os-user", "ACCOUNT", "The OS account that their tasks run as"},
+                    {"max-cpus", "N", "The most CPUs that their tasks hold at once"},
+                    {"max-gpus", "N", "The most GPUs that their tasks hold at once"},
+                    {"max-stored", "SIZE", "The most that their jobs keep on the jobtracker"}},
+        .details = "The value `none` takes the account or the limit away. What is not named stays "
+                   "as it is. Running tasks go on.",
+        .examples = "jobclient admin set-user ana --max-cpus 64 --max-gpus 2 --max-stored 50G\n"
+                    "jobclient admin set-user ana --os-user ana --max-gpus none",
+        .run = set_user},
        {.name = "admin remove-user",
         .summary = "Remove a user, whose key and token stop working at once",
         .operands = {"NAME", 1, 1},

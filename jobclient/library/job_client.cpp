@@ -337,14 +337,18 @@ std::vector<UserStatus> JobClient::get_users() {
   return call<&UserManagementProtocol::get_users>(*link_, Effect::reads, Empty{}).users;
 }
 
-NewKeyReply JobClient::add_user(const std::string& name, Role role) {
-  return call<&UserManagementProtocol::add_user>(*link_, Effect::changes,
-                                                 AddUserRequest{name, role, random_hex(16)});
+NewKeyReply JobClient::add_user(const std::string& name, Role role, const std::string& os_user) {
+  return call<&UserManagementProtocol::add_user>(
+      *link_, Effect::changes, AddUserRequest{name, role, random_hex(16), os_user});
 }
 
 NewKeyReply JobClient::replace_key(const std::string& name) {
   return call<&UserManagementProtocol::replace_key>(*link_, Effect::changes,
                                                     ReplaceKeyRequest{name, random_hex(16)});
+}
+
+void JobClient::set_user(const SetUserRequest& request) {
+  call<&UserManagementProtocol::set_user>(*link_, Effect::changes, request);
 }
 
 void JobClient::remove_user(const std::string& name) {

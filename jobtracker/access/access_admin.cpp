@@ -16,11 +16,12 @@
 namespace muster::jobtracker {
 
 AccessAdmin::AccessAdmin(ipc::RpcService& service, StoreThread& store, Users& users,
-                         PolicyFile policy_file)
+                         PolicyFile policy_file, std::function<void()> on_users_changed)
     : Endpoint(service, "access"),
       store_(store),
       users_(users),
-      policy_file_(std::move(policy_file)) {
+      policy_file_(std::move(policy_file)),
+      on_users_changed_(std::move(on_users_changed)) {
   users_.set_policy(policy_file_.read());
 }
 
@@ -67,6 +68,14 @@ ipc::Future<RemoveUserReply> AccessAdmin::remove_user(RemoveUserRequest request)
   });
 }
 
+ipc::Future<Empty> AccessAdmin::set_user(SetUserRequest request) {
+  return audited<Empty>(users_, action_of(request), [&](const User& /*caller*/) {
+    change_user(request.name,
+                [&](ClusterRecord& cluster) { jobtracker::set_user(cluster, request); });
+    return Empty{};
+  });
+}
+
 /// `change` is a function of user_records.h, which returns the user with the new key.
 template <class Request, class Change>
 NewKeyReply AccessAdmin::give_key(const Request& request, Change change) {
@@ -86,13 +95,14 @@ ClusterRecord AccessAdmin::change_user(const std::string& name,
   const auto old_key = users_.key_of(name);
   ClusterRecord cluster =
       for_caller([&] { return change_cluster(store_, users_, std::move(change)).get(); });
-  if (!old_key || users_.key_of(name) == old_key) return cluster;
-
-  if (name == ipc::current_call().caller.identity) {
-    run_async([this, name] { server_->disconnect(name); });  // After the reply is sent.
-  } else {
-    server_->disconnect(name);
+  if (old_key && users_.key_of(name) != old_key) {
+    if (name == ipc::current_call().caller.identity) {
+      run_async([this, name] { server_->disconnect(name); });  // After the reply is sent.
+    } else {
+      server_->disconnect(name);
+    }
   }
+  on_users_changed_();
   return cluster;
 }
 

@@ -20,7 +20,9 @@ class AccessAdmin final : public ipc::Endpoint,
                           public RefreshAuthorizationPolicyProtocol {
  public:
   /// Loads the policy at once, so that no call is served without it. Throws UsageError.
-  AccessAdmin(ipc::RpcService& service, StoreThread& store, Users& users, PolicyFile policy_file);
+  /// `on_users_changed` runs on this thread, after a change is stored and before it is answered.
+  AccessAdmin(ipc::RpcService& service, StoreThread& store, Users& users, PolicyFile policy_file,
+              std::function<void()> on_users_changed);
   ~AccessAdmin() override { stop(); }
 
   /// Starts the thread, which must stop before `server` and `files` are destroyed. Throws
@@ -31,6 +33,7 @@ class AccessAdmin final : public ipc::Endpoint,
   ipc::Future<NewKeyReply> add_user(AddUserRequest request) override;
   ipc::Future<NewKeyReply> replace_key(ReplaceKeyRequest request) override;
   ipc::Future<RemoveUserReply> remove_user(RemoveUserRequest request) override;
+  ipc::Future<Empty> set_user(SetUserRequest request) override;
 
   ipc::Future<RefreshPolicyReply> refresh_policy(Empty request) override;
 
@@ -43,6 +46,7 @@ class AccessAdmin final : public ipc::Endpoint,
   StoreThread& store_;
   Users& users_;
   PolicyFile policy_file_;
+  std::function<void()> on_users_changed_;
   ipc::Server* server_ = nullptr;
   AccessFiles* files_ = nullptr;
 };

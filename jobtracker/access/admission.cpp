@@ -31,7 +31,9 @@ bool admit_user(ClusterRecord& cluster, const UserRecord& wanted) {
                                  boost::describe::enum_to_string(user->role, "")));
   }
   if (user->role == wanted.role && user->key == wanted.key) return false;
-  *user = wanted;
+  user->role = wanted.role;
+  user->key = wanted.key;
+  user->key_request.clear();
   return true;
 }
 

@@ -65,8 +65,24 @@ std::string action_of(const ShutdownRequest& request) {
 }
 
 std::string action_of(const AddUserRequest& request) {
-  return fmt::format("add-user {} --role {}", quote(request.name),
-                     boost::describe::enum_to_string(request.role, "?"));
+  return fmt::format("add-user {} --role {}{}", quote(request.name),
+                     boost::describe::enum_to_string(request.role, "?"),
+                     request.os_user.empty() ? "" : " --os-user " + quote(request.os_user));
+}
+
+std::string action_of(const SetUserRequest& request) {
+  std::string action = "set-user " + quote(request.name);
+  if (request.os_user) {
+    action += " --os-user " + (request.os_user->empty() ? "none" : quote(*request.os_user));
+  }
+  for (const auto& [option, limit] :
+       {std::pair("max-cpus", request.max_cpus), std::pair("max-gpus", request.max_gpus),
+        std::pair("max-stored", request.max_stored)}) {
+    if (!limit) continue;
+    action += fmt::format(" --{} {}", option,
+                          *limit == SetUserRequest::no_limit ? "none" : std::to_string(*limit));
+  }
+  return action;
 }
 
 std::string outcome_of(const SubmitWorkflowReply& reply) {

@@ -23,6 +23,7 @@ std::string action_of(const ForgetJobsRequest& request);
 std::string action_of(const DrainRequest& request);
 std::string action_of(const ShutdownRequest& request);
 std::string action_of(const AddUserRequest& request);
+std::string action_of(const SetUserRequest& request);
 
 // The outcome, in words.
 std::string outcome_of(const SubmitWorkflowReply& reply);

@@ -1,4 +1,4 @@
-/// Adds, re-keys and removes users in a ClusterRecord, on any thread. A function that throws
+/// Adds, changes and removes users in a ClusterRecord, on any thread. A function that throws
 /// Refusal has changed nothing.
 #pragma once
 
@@ -22,6 +22,7 @@ bool is_user_name(std::string_view name);
 
 const UserRecord& add_user(ClusterRecord& cluster, const AddUserRequest& request);
 const UserRecord& replace_key(ClusterRecord& cluster, const ReplaceKeyRequest& request);
+void set_user(ClusterRecord& cluster, const SetUserRequest& request);
 /// Returns whether the user existed.
 bool remove_user(ClusterRecord& cluster, const std::string& name);
 

@@ -87,7 +87,9 @@ std::vector<UserStatus> Users::list() const {
   const std::shared_lock lock(mutex_);
   std::vector<UserStatus> list;
   list.reserve(users_.size());
-  for (const auto& [name, user] : users_) list.push_back({name, user.role, name == owner_});
+  for (const auto& [name, user] : users_) {
+    list.push_back({name, user.role, name == owner_, user.os_user, user.limits});
+  }
   return list;
 }
 

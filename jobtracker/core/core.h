@@ -81,6 +81,11 @@ class Core {
   std::optional<LinkId> send_output_read(const std::string& name, const OutputRead& read,
                                          std::optional<LinkId> sent_on);
 
+  // user_changes.cpp
+
+  /// All of them, in place of those that it knew.
+  void set_users(const std::vector<UserStatus>& users);
+
   // explain.cpp and queries.cpp
 
   /// What an open job, or one of its open tasks, is doing or waiting for. Empty for any other.

@@ -100,7 +100,9 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
   backups.start().get();
   Allocator allocator(service, job_tracker, channel, store, users, folder,
                       daemon.inherited_descriptor_limit());
-  AccessAdmin access(service, store, users, {options.policy, folder});
+  AccessAdmin access(service, store, users, {options.policy, folder}, [&job_tracker] {
+    job_tracker.with_driver([](CoreDriver& driver) { driver.refresh_users(); }).get();
+  });
 
   const Ports wanted = term.prepare_to_listen(cluster);
   const ConnectionLimits limits = connection_limits(options);

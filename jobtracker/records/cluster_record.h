@@ -9,6 +9,7 @@
 
 #include <muster/common/allocation_messages.h>
 #include <muster/common/job_status.h>
+#include <muster/common/user_messages.h>
 
 namespace muster::jobtracker {
 
@@ -17,10 +18,13 @@ struct UserRecord {
   Role role = Role::viewer;
   std::string key;
   std::string key_request;  ///< The id of the request that made the key, which may be repeated.
+  std::string os_user;
+  UserLimits limits;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(name) & BOOST_NVP(role) & BOOST_NVP(key) & BOOST_NVP(key_request);
+    ar& BOOST_NVP(name) & BOOST_NVP(role) & BOOST_NVP(key) & BOOST_NVP(key_request) &
+        BOOST_NVP(os_user) & BOOST_NVP(limits);
   }
 };
 

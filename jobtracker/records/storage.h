@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <muster/common/user_messages.h>
+
 #include "jobtracker/records/records.h"
 
 namespace muster::jobtracker {
@@ -91,6 +93,7 @@ struct Snapshot {
   std::vector<LoadedJob> jobs;
   std::vector<TrackerRecord> trackers;
   std::vector<UploadRecord> uploads;
+  std::vector<UserStatus> users;  ///< Filled in by whoever drives the core.
 };
 
 /// Reads what has been committed. Used on the store's thread only; any method may throw.

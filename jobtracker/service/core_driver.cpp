@@ -28,18 +28,27 @@ Snapshot read_snapshot(Store& store) { return store.snapshot(); }
 
 }  // namespace
 
-CoreDriver::CoreDriver(const ipc::Endpoint& owner, StoreThread& store, Settings settings,
-                       std::function<void(const std::string&)> give_up)
+CoreDriver::CoreDriver(const ipc::Endpoint& owner, StoreThread& store, const Users& users,
+                       Settings settings, std::function<void(const std::string&)> give_up)
     : owner_(owner),
       store_(store),
+      users_(users),
       settings_(std::move(settings)),
       give_up_(std::move(give_up)),
       meter_(now()) {}
 
 void CoreDriver::start() {
-  Snapshot snapshot = store_.with_store(read_snapshot).get();
-  core_ = std::make_unique<Core>(settings_, std::move(snapshot), now());
+  make_core(store_.with_store(read_snapshot).get());
   advance();
+}
+
+void CoreDriver::make_core(Snapshot snapshot) {
+  snapshot.users = users_.list();
+  core_ = std::make_unique<Core>(settings_, std::move(snapshot), now());
+}
+
+void CoreDriver::refresh_users() {
+  if (core_) core().set_users(users_.list());
 }
 
 Core& CoreDriver::core() {
@@ -123,7 +132,7 @@ void CoreDriver::reload() {
   store_.with_store(read_snapshot)
       .on_complete(owner_.main_thread(), [this](ipc::Future<Snapshot> read) {
         if (read.error()) return on_store_failure(read.error());
-        core_ = std::make_unique<Core>(settings_, std::move(read).get(), now());
+        make_core(std::move(read).get());
       });
 }
 

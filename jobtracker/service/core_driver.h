@@ -9,6 +9,7 @@
 
 #include <muster/ipc/endpoint.h>
 
+#include "jobtracker/access/users.h"
 #include "jobtracker/core/core.h"
 #include "jobtracker/service/meter.h"
 #include "jobtracker/store/store_thread.h"
@@ -18,7 +19,7 @@ namespace muster::jobtracker {
 class CoreDriver {
  public:
   /// `give_up` is told why, if the store turns out to be damaged.
-  CoreDriver(const ipc::Endpoint& owner, StoreThread& store, Settings settings,
+  CoreDriver(const ipc::Endpoint& owner, StoreThread& store, const Users& users, Settings settings,
              std::function<void(const std::string&)> give_up);
 
   /// Loads the first core, and waits for that.
@@ -30,12 +31,16 @@ class CoreDriver {
   Core& core();
   bool has_core() const { return core_ != nullptr; }
 
+  /// Tells the core who the users now are.
+  void refresh_users();
+
   Meter& meter() { return meter_; }
 
   /// After each batch of inputs.
   void advance();
 
  private:
+  void make_core(Snapshot snapshot);
   void on_round_done(ipc::Future<Round> done);
   void on_store_failure(const std::exception_ptr& failure);
   void reload();
@@ -45,6 +50,7 @@ class CoreDriver {
 
   const ipc::Endpoint& owner_;
   StoreThread& store_;
+  const Users& users_;
   Settings settings_;
   std::function<void(const std::string&)> give_up_;
 

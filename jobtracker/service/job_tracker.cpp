@@ -45,7 +45,7 @@ JobTracker::JobTracker(ipc::RpcService& service, StoreThread& store, const Users
     : Endpoint(service, "jobtracker", options.queue),
       store_(store),
       users_(users),
-      driver_(*this, store, std::move(options.core), std::move(options.on_damage)),
+      driver_(*this, store, users, std::move(options.core), std::move(options.on_damage)),
       on_shutdown_(std::move(options.on_shutdown)) {}
 
 void JobTracker::on_start() {

@@ -4,6 +4,7 @@
 #include "jobtracker/core/journal/journal.h"
 #include "jobtracker/core/journal/settings.h"
 #include "jobtracker/core/journal/timers.h"
+#include "jobtracker/core/users/user_table.h"
 
 namespace muster::jobtracker {
 
@@ -12,6 +13,7 @@ struct Context {
   Now now;
   Journal journal;
   Timers timers;
+  UserTable users;
 };
 
 }  // namespace muster::jobtracker

@@ -33,6 +33,7 @@ Core::Core(Settings settings, Snapshot snapshot, Now start)
     : modules_(
           new Modules{{std::move(settings), start, Journal(snapshot.issued)}, snapshot.store}) {
   Modules& core = *modules_;
+  core.users.replace(snapshot.users);
   for (TrackerRecord& tracker : snapshot.trackers) core.trackers.add(std::move(tracker));
   for (const UploadRecord& upload : snapshot.uploads) core.uploads.load(upload);
 

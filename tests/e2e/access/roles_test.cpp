@@ -60,6 +60,7 @@ const std::map<std::string, std::string> roles_by_method{
     {"UserManagementProtocol.get_users", "a"},
     {"UserManagementProtocol.remove_user", "a"},
     {"UserManagementProtocol.replace_key", "a"},
+    {"UserManagementProtocol.set_user", "a"},
 };
 
 class Roles : public TeamTest {

@@ -19,15 +19,14 @@ using testing::Not;
 using testing::StartsWith;
 using UserAdmin = TeamTest;
 
-TEST_F(UserAdmin, NewUserGetsAPrivateAccessFileAndTheAdminAWarning) {
+TEST_F(UserAdmin, NewUserGetsAPrivateAccessFile) {
   start_cluster();
   const Result added = shell("umask 022; jobclient admin add-user ana > ana.json");
   EXPECT_THAT(added, Exits(0));
-  EXPECT_THAT(added.err, HasSubstr("tasks run as the tasktracker's OS user"));
   EXPECT_THAT(shell("stat -c %a ana.json"), Prints("600\n"));
   EXPECT_THAT(as("ana", {"run", "--", "echo", "hello"}), Prints("hello\n"));
   EXPECT_THAT(as("ana", {"status", "last"}).out, HasSubstr("by ana"));
-  EXPECT_THAT(jobclient({"admin", "list-users"}).out, testing::ContainsRegex("\nana +user\n"));
+  EXPECT_THAT(jobclient({"admin", "list-users"}).out, testing::ContainsRegex("\nana +user +- "));
 }
 
 TEST_F(UserAdmin, MistakesAreNamedAndChangeNothing) {

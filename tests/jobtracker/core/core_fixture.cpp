@@ -42,7 +42,9 @@ JobSpec depending(DependencyKind kind, JobId parent, std::uint64_t tasks) {
 CoreTest::CoreTest() { restart(); }
 
 void CoreTest::restart() {
-  core = std::make_unique<Core>(settings, store.snapshot(), now);
+  Snapshot snapshot = store.snapshot();
+  snapshot.users = users;
+  core = std::make_unique<Core>(settings, std::move(snapshot), now);
   for (Node& node : nodes_) node.must_register = true;
 }
 

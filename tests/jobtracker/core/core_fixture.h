@@ -106,6 +106,8 @@ class CoreTest : public testing::Test {
 
   sim::MemoryStore store{StoreId{77}};
   Now now{Instant{} + std::chrono::hours{1}, Timestamp{} + std::chrono::days{20000}};
+  /// For the next restart(), or for Core::set_users().
+  std::vector<UserStatus> users{{"ana", Role::user}, {"ben", Role::user}, {"root", Role::admin}};
   Settings settings;  ///< For the next restart().
   std::unique_ptr<Core> core;
   std::uint64_t most_launches_of_a_round = 0;

@@ -17,12 +17,14 @@ struct UserManagementProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<NewKeyReply> replace_key(ReplaceKeyRequest request) = 0;
   /// The user's jobs stay, and go on.
   virtual ipc::Future<RemoveUserReply> remove_user(RemoveUserRequest request) = 0;
+  /// Tasks that have been launched go on as they are.
+  virtual ipc::Future<Empty> set_user(SetUserRequest request) = 0;
 
   using Self = UserManagementProtocol;
-  using Idempotent =
-      ipc::Methods<&Self::get_users, &Self::add_user, &Self::replace_key, &Self::remove_user>;
+  using Idempotent = ipc::Methods<&Self::get_users, &Self::add_user, &Self::replace_key,
+                                  &Self::remove_user, &Self::set_user>;
 };
 BOOST_DESCRIBE_STRUCT(UserManagementProtocol, (ipc::VersionedProtocol),
-                      (get_users, add_user, replace_key, remove_user))
+                      (get_users, add_user, replace_key, remove_user, set_user))
 
 }  // namespace muster

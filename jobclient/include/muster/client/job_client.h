@@ -128,8 +128,10 @@ class JobClient {
 
   std::vector<UserStatus> get_users();
   /// These two make one key, however often the call has to be repeated.
-  NewKeyReply add_user(const std::string& name, Role role = Role::user);
+  NewKeyReply add_user(const std::string& name, Role role = Role::user,
+                       const std::string& os_user = {});
   NewKeyReply replace_key(const std::string& name);
+  void set_user(const SetUserRequest& request);
   /// It is no error if there is no such user.
   void remove_user(const std::string& name);
   RefreshPolicyReply refresh_policy();
