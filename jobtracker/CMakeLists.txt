@@ -9,6 +9,7 @@ add_library(
   core/jobs/lifecycle.cpp
   core/jobs/tasks.cpp
   core/operations/explain.cpp
+  core/operations/explain_refusal.cpp
   core/operations/heartbeats.cpp
   core/operations/queries.cpp
   core/operations/recovery.cpp
@@ -26,6 +27,7 @@ add_library(
   core/operations/waiters.cpp
   core/rules/dependencies.cpp
   core/rules/failure_streaks.cpp
+  core/rules/grants.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
   core/rules/stages.cpp
@@ -105,6 +107,7 @@ add_library(
   service/transfers.cpp
   service/urgent_kills.cpp
   store/blob_thread.cpp
+  store/file_owners.cpp
   store/listing_queue.cpp
   store/store_thread.cpp)
 target_link_libraries(jobtracker_shell PUBLIC jobtracker_meter jobtracker_store muster_daemon

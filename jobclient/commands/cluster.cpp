@@ -25,6 +25,7 @@ std::vector<Cell> tracker_row(const TrackerStatus& tracker) {
           std::to_string(tracker.running),
           fmt::format("{}/{}", tracker.in_use.cpus, tracker.cpus),
           fmt::format("{}/{}", format_size(tracker.in_use.memory), format_size(tracker.memory)),
+          tracker.only_user.empty() ? tracker.user_tasks : "only " + tracker.only_user,
           join(offers, ","),
           join_pairs(tracker.labels, '=', ",")};
 }
@@ -37,6 +38,7 @@ ExitCode list_trackers(Context& context, const Arguments& /*arguments*/) {
                    {"RUNNING", number},
                    {"CPUS", number},
                    {"MEMORY", number},
+                   {"USERS"},
                    {"RESOURCES", prose},
                    {"LABELS", prose}});
   bool any = false;

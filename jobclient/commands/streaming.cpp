@@ -47,7 +47,9 @@ std::uint64_t count_slots(JobClient& client) {
   for (std::optional<std::string> from = ""; from;) {
     const ListTrackersReply page = client.get_trackers({*from});
     for (const TrackerStatus& tracker : page.trackers) {
-      if (tracker.state == TrackerState::active) slots += tracker.cpus;
+      const bool serves_caller =
+          tracker.only_user.empty() || tracker.only_user == client.get_cluster_status().user;
+      if (serves_caller && tracker.state == TrackerState::active) slots += tracker.cpus;
     }
     from = page.next;
   }

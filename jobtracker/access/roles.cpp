@@ -18,7 +18,8 @@ struct Rule {
   std::string_view method;  ///< Empty for all.
 };
 
-// An admin may call everything, and a user all that a viewer may. What is not here is refused.
+// An admin may call everything, and a user all that a viewer or a tasktracker may. What is not here
+// is refused.
 constexpr std::array rules{
     Rule{Role::tasktracker, "InterTrackerProtocol", ""},
     Rule{Role::tasktracker, "OutputReadProtocol", ""},
@@ -36,6 +37,7 @@ constexpr std::array rules{
     Rule{Role::viewer, "JobSubmissionProtocol", "wait_for_job"},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_tasks"},
     Rule{Role::viewer, "JobSubmissionProtocol", "explain"},
+    Rule{Role::user, "AdminOperationsProtocol", "drain"},
     Rule{Role::user, "JobSubmissionProtocol", ""},
     Rule{Role::user, "TransferProtocol", "get_output"},
     Rule{Role::user, "TransferProtocol", "find_files"},
@@ -52,8 +54,7 @@ std::optional<Role> role_named(std::string_view name) {
 
 bool role_may_call(Role role, std::string_view protocol, std::string_view method) {
   return role == Role::admin || std::ranges::any_of(rules, [&](const Rule& rule) {
-           return (rule.role == role || (rule.role == Role::viewer && role == Role::user)) &&
-                  rule.protocol == protocol &&
+           return (rule.role == role || role == Role::user) && rule.protocol == protocol &&
                   (rule.method.empty() || rule.method == method || method == ipc::version_method);
          });
 }

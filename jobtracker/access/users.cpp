@@ -136,6 +136,13 @@ User Users::caller() const {
   return {name, existing(name).role};
 }
 
+User Users::calling_tracker() const {
+  User user = caller();
+  const std::shared_lock lock(mutex_);
+  if (user.name == owner_) user.name = tracker_user;
+  return user;
+}
+
 const UserRecord& Users::existing(std::string_view name) const {
   const auto found = users_.find(name);
   if (found == users_.end()) {

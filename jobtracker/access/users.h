@@ -42,6 +42,9 @@ class Users {
 
   /// The caller of the current method. Throws ipc::AccessDenied if that user has just been removed.
   User caller() const;
+  /// The same for a tasktracker's calls. One that finds the cluster by its folder is the owner on
+  /// the socket and the user `tasktracker` over TCP, so the owner goes by that name here.
+  User calling_tracker() const;
 
  private:
   const UserRecord& existing(std::string_view name) const;

@@ -16,6 +16,8 @@ constexpr auto planning_interval = std::chrono::milliseconds{250};
 /// If an allocation starts so slowly that a task no longer fits its time, no other is requested for
 /// such tasks for this long. The next start may be quicker.
 constexpr Duration slow_start_counts_for = std::chrono::minutes{30};
+/// Likewise for the users whom its tasktracker does not serve. The next node may be able to.
+constexpr Duration refusal_counts_for = std::chrono::minutes{30};
 
 std::string message_of(const std::exception_ptr& failure) {
   try {
@@ -101,6 +103,7 @@ void Allocator::plan() try {
       queue.time_left_seen = time;
     }
     if (time >= queue.time_left_seen + slow_start_counts_for) queue.time_left.reset();
+    if (time >= queue.sharing_seen + refusal_counts_for) queue.sharing.reset();
     const ExpectedTracker expected_tracker = queue.expected_tracker();
     const Planner::Situation situation{.wanted = expected_tracker.allocations_for(view.backlog),
                                        .trackers = view.trackers[std::to_string(id)],

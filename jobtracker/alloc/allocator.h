@@ -43,8 +43,10 @@ class Allocator final : public ipc::Endpoint, public AllocationProtocol {
     std::string newcomer;               ///< A tasktracker that has joined since the last look.
     std::optional<Duration> time_left;  ///< What the last newcomer had when it joined.
     Instant time_left_seen;
+    std::optional<Sharing> sharing;  ///< That of the last one to register.
+    Instant sharing_seen;
 
-    ExpectedTracker expected_tracker() const { return {record, grant, time_left}; }
+    ExpectedTracker expected_tracker() const { return {record, grant, time_left, sharing}; }
   };
 
   /// What look() reads from the core.

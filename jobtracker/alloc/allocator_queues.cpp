@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "common/cluster/access_file.h"
+#include "common/os/system_time.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobtracker/access/audit.h"
@@ -167,6 +168,8 @@ void Allocator::note_arrivals() {
       if (tracker.labels.at(queue_label) != std::to_string(id)) continue;
       if (!name.starts_with(prefix)) continue;
       if (queue.planner.on_joined(name.substr(prefix.size()))) queue.newcomer = name;
+      queue.sharing = tracker.sharing;
+      queue.sharing_seen = now().instant;
       if (raise_offer(queue.record.offer, tracker.capacity)) offers_unsaved_ = true;
     }
   }

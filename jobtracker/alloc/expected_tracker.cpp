@@ -15,10 +15,11 @@ constexpr Duration time_to_join = std::chrono::seconds{30};
 }  // namespace
 
 ExpectedTracker::ExpectedTracker(const QueueRecord& queue, const Grant& grant,
-                                 std::optional<Duration> time_left)
+                                 std::optional<Duration> time_left, std::optional<Sharing> sharing)
     : grant_(grant),
       labels_(queue.spec.labels),
-      longest_task_(*queue.spec.time_limit - std::min(*queue.spec.time_limit / 10, time_to_join)) {
+      longest_task_(*queue.spec.time_limit - std::min(*queue.spec.time_limit / 10, time_to_join)),
+      sharing_(std::move(sharing)) {
   labels_[queue_label] = std::to_string(queue.id);
   if (time_left) longest_task_ = std::min(longest_task_, *time_left);
   if (const auto& offer = queue.offer) grant_ = {offer->cpus, offer->memory, /*gpus=*/0};
@@ -38,6 +39,12 @@ Resources ExpectedTracker::known_need(const Shape& shape) const {
 }
 
 std::string ExpectedTracker::objection(const Shape& shape) const {
+  if (sharing_ && !isolation_of(shape.owner, *sharing_)) {
+    if (!sharing_->only_user.empty() && sharing_->only_user != shape.owner.name)
+      return "its tasktrackers serve only " + sharing_->only_user;
+    return fmt::format("its tasktrackers cannot confine the tasks of {}{}", shape.owner.name,
+                       sharing_->obstacle.empty() ? "" : ", since " + sharing_->obstacle);
+  }
   for (const auto& [key, value] : shape.labels) {
     if (labels_.contains(key) && labels_.at(key) == value) continue;
     return "its tasktrackers lack the label " + quote(fmt::format("{}={}", key, value));

@@ -27,9 +27,9 @@ struct Grant {
 /// until the first tasktracker has joined.
 class ExpectedTracker {
  public:
-  /// `time_left` is what the queue's latest tasktracker had when it joined.
+  /// `time_left` and `sharing` are what the queue's latest tasktracker had when it joined.
   ExpectedTracker(const QueueRecord& queue, const Grant& grant,
-                  std::optional<Duration> time_left = {});
+                  std::optional<Duration> time_left = {}, std::optional<Sharing> sharing = {});
 
   /// How many tasks of this shape the tasktracker would run at once.
   std::uint64_t slots(const Shape& shape) const;
@@ -49,6 +49,7 @@ class ExpectedTracker {
   ResourceLedger capacity_;
   std::map<std::string, std::string> labels_;
   Duration longest_task_;
+  std::optional<Sharing> sharing_;
 };
 
 }  // namespace muster::jobtracker

@@ -94,6 +94,7 @@ void restore_into(Store& store, Blobs& blobs, BackupReader& backup) {
     }
   }
   blobs.sync_all();
+  store.derive_file_owners();
 
   ClusterRecord cluster = backup.head().cluster;
   IssuedIds issued = backup.head().issued;

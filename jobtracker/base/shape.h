@@ -9,6 +9,8 @@
 
 #include <muster/common/job_spec.h>
 
+#include "common/protocol/sharing.h"
+
 namespace muster::jobtracker {
 
 /// All that decides where a task can run.
@@ -18,6 +20,7 @@ struct Shape {
   std::optional<Duration> time_limit;
   std::uint32_t feature_level = 0;
   bool all_cpus = false;  ///< Then `need.cpus` is only the minimum.
+  JobOwner owner;
 
   /// What a task takes of a tasktracker that offers `capacity`.
   Resources need_on(const Resources& capacity) const {
@@ -25,8 +28,8 @@ struct Shape {
   }
 
   auto key() const {
-    return std::tie(need.cpus, need.memory, need.named, labels, time_limit, feature_level,
-                    all_cpus);
+    return std::tie(need.cpus, need.memory, need.named, labels, time_limit, feature_level, all_cpus,
+                    owner.name, owner.admin, owner.os_user);
   }
   bool operator<(const Shape& other) const { return key() < other.key(); }
 };

@@ -68,18 +68,21 @@ class Core {
 
   // registration.cpp, heartbeats.cpp and tracker_admin.cpp
 
-  void register_tracker(RegisterRequest request, Reply<RegisterReply> reply);
-  void heartbeat(Heartbeat request, Reply<HeartbeatReply> reply);
+  void register_tracker(const User& caller, RegisterRequest request, Reply<RegisterReply> reply);
+  void heartbeat(const User& caller, Heartbeat request, Reply<HeartbeatReply> reply);
   /// Nobody waits any longer for the reply to a heartbeat of that link.
-  void link_broke(SessionId session, std::uint64_t link);
+  void link_broke(const User& caller, SessionId session, std::uint64_t link);
   void drain(const DrainRequest& request, Reply<Empty> reply);
   /// Answers once they have all left, or have had long enough.
   void stop_trackers(Reply<Empty> reply);
   /// Sends `read` to the tasktracker, unless it has gone out on the present link already. Returns
   /// that link, or none while the tasktracker is out of touch. Throws Refusal if no answer can
-  /// come.
-  std::optional<LinkId> send_output_read(const std::string& name, const OutputRead& read,
+  /// come. Of the read's owner only the name need be set.
+  std::optional<LinkId> send_output_read(const std::string& name, OutputRead read,
                                          std::optional<LinkId> sent_on);
+  /// These two refuse unless an attempt on one of the caller's tasktrackers needs the transfer.
+  void allow_get_file(User caller, std::string sha256, Reply<Empty> reply);
+  void allow_put_output(const User& caller, JobId job, LaunchId launch, bool discard) const;
 
   // user_changes.cpp
 
@@ -94,10 +97,13 @@ class Core {
   Now now() const;
   ListTrackersReply list_trackers(const User& user, const ListTrackersRequest& request) const;
   TrackerCounts count_trackers() const;
-  /// How many tasktrackers have each value of that label.
+  /// How many tasktrackers have each value of that label. Personal ones do not count.
   std::map<std::string, std::size_t> count_trackers_by(const std::string& label) const;
   /// What its own time limit leaves the tasktracker, if it has one.
   std::optional<Duration> time_left(const std::string& tracker) const;
+  std::optional<Registrant> registrant_of(const std::string& tracker) const;
+  /// The session must be known.
+  const Registrant& registrant_of(SessionId session) const;
   Backlog backlog() const;
   /// Whether the job is in memory and has that task, and the user may kill it.
   bool accepts_kill(const User& user, const KillJobRequest& request) const;

@@ -94,8 +94,8 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
        .on_shutdown = [&daemon] { daemon.request_stop(); },
        .on_damage = [&daemon](const std::string& reason) { daemon.fail(1, reason); }});
   job_tracker.start().get();
-  OutputReads output_reads(job_tracker, options.handlers);
-  Transfers transfers(store, cluster.store, users, output_reads);
+  OutputReads output_reads(job_tracker, users, options.handlers);
+  Transfers transfers(job_tracker, store, cluster.store, users, output_reads);
   Backups backups(service, store, users);
   backups.start().get();
   Allocator allocator(service, job_tracker, channel, store, users, folder,

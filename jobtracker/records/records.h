@@ -13,6 +13,7 @@
 #include <muster/common/job_status.h>
 
 #include "common/protocol/heartbeat.h"
+#include "jobtracker/base/request.h"
 #include "jobtracker/records/index_set.h"
 
 namespace muster::jobtracker {
@@ -201,6 +202,24 @@ struct DependencyRecord {
   }
 };
 
+/// Whose key registered a tasktracker. No other key may speak for it.
+struct Registrant {
+  static Registrant of(const User& user) { return {user.name, user.role == Role::user}; }
+
+  bool is(const User& caller) const {
+    return (name == caller.name || name.empty()) && (personal || caller.role != Role::user);
+  }
+  auto operator<=>(const Registrant&) const = default;
+
+  std::string name;       ///< Empty in a record of 0.1.0, which any operator's key may claim.
+  bool personal = false;  ///< The key had the role `user`, so the tasktracker serves only her.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(name) & BOOST_NVP(personal);
+  }
+};
+
 struct TrackerRecord {
   SessionId session{};
   std::uint64_t link = 0;
@@ -213,13 +232,14 @@ struct TrackerRecord {
   std::optional<Duration> lifetime;  ///< What its own time limit left it when it first joined.
   std::string suspension_cause;
   bool left = false;  ///< With `lost`: it took its leave, and is kept only since it is drained.
+  Registrant registrant;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(session) & BOOST_NVP(link) & BOOST_NVP(info) & BOOST_NVP(joined) &
         BOOST_NVP(lost) & BOOST_NVP(draining) & BOOST_NVP(suspended_until) &
         BOOST_NVP(suspensions) & BOOST_NVP(lifetime) & BOOST_NVP(suspension_cause) &
-        BOOST_NVP(left);
+        BOOST_NVP(left) & BOOST_NVP(registrant);
   }
 };
 

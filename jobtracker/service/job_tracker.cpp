@@ -3,6 +3,7 @@
 #include "common/cluster/access_file.h"
 #include "common/os/random.h"
 #include "common/protocol/version.h"
+#include "common/text/text.h"
 #include "jobtracker/access/audit.h"
 #include "jobtracker/base/remote_errors.h"
 #include "jobtracker/listings/listings.h"
@@ -67,11 +68,12 @@ Core& JobTracker::core_with_room() {
 }
 
 template <class Change>
-std::invoke_result_t<Change> JobTracker::with_files(std::vector<std::string> hashes,
+std::invoke_result_t<Change> JobTracker::with_files(const User& user,
+                                                    std::vector<std::string> hashes,
                                                     Change change) {
   if (hashes.empty()) return change();
   return store_.files()
-      .hold(std::move(hashes), ipc::current_call().client_id)
+      .hold(user, std::move(hashes), ipc::current_call().client_id)
       .then(main_thread(), [change = std::move(change)](std::shared_ptr<void> held) mutable {
         auto answered = change();
         answered.on_complete([held](const auto& /*done*/) {});
@@ -149,10 +151,11 @@ ipc::Future<Explanation> JobTracker::explain(ExplainRequest request) {
 ipc::Future<UploadItemsReply> JobTracker::upload_items(UploadItemsRequest request) {
   std::vector<std::string> hashes;
   for (const Item& item : request.items) add_hashes(hashes, item.files);
-  return with_files(std::move(hashes), [this, user = users_.caller(),
-                                        request = std::move(request)]() mutable {
-    return ask<UploadItemsReply>(&Core::upload_items, core_with_room(), user, std::move(request));
-  });
+  return with_files(users_.caller(), std::move(hashes),
+                    [this, user = users_.caller(), request = std::move(request)]() mutable {
+                      return ask<UploadItemsReply>(&Core::upload_items, core_with_room(), user,
+                                                   std::move(request));
+                    });
 }
 
 ipc::Future<SubmittedJob> JobTracker::submit_job(SubmitJobRequest request) {
@@ -172,9 +175,11 @@ ipc::Future<SubmitWorkflowReply> JobTracker::submit_workflow(SubmitWorkflowReque
     for (const Item& item : job.items) add_hashes(hashes, item.files);
   }
   return audited<SubmitWorkflowReply>(users_, action_of(request), [&](const User& user) {
-    return with_files(std::move(hashes), [this, user, request = std::move(request)]() mutable {
-      return ask<SubmitWorkflowReply>(&Core::submit, core_with_room(), user, std::move(request));
-    });
+    return with_files(user, std::move(hashes),
+                      [this, user, request = std::move(request)]() mutable {
+                        return ask<SubmitWorkflowReply>(&Core::submit, core_with_room(), user,
+                                                        std::move(request));
+                      });
   });
 }
 
@@ -207,22 +212,30 @@ ipc::Future<ForgetJobsReply> JobTracker::forget_jobs(ForgetJobsRequest request) 
 // Tasktrackers. Turned away on a full disk, they keep their results until there is room.
 
 ipc::Future<RegisterReply> JobTracker::register_tracker(RegisterRequest request) {
-  return ask<RegisterReply>(&Core::register_tracker, core_with_room(), std::move(request));
+  return ask<RegisterReply>(&Core::register_tracker, core_with_room(), users_.calling_tracker(),
+                            std::move(request));
 }
 
 ipc::Future<HeartbeatReply> JobTracker::heartbeat(Heartbeat request) {
   Core& core = core_with_room();
+  const User caller = users_.calling_tracker();
   const ipc::Promise<HeartbeatReply> promise;
-  promise.on_cancel(main_thread(), [this, session = request.session, link = request.link] {
-    if (driver_.has_core()) driver_.core().link_broke(session, link);
+  promise.on_cancel(main_thread(), [this, caller, session = request.session, link = request.link] {
+    if (driver_.has_core()) driver_.core().link_broke(caller, session, link);
   });
-  core.heartbeat(std::move(request), reply_to(promise));
+  core.heartbeat(caller, std::move(request), reply_to(promise));
   return promise.future();
 }
 
 GetKillsReply JobTracker::get_kills(GetKillsRequest request) {
   if (request.store != identity_) return {};
-  return {urgent_kills_.for_tracker(request.session)};
+  return {urgent_kills_.for_tracker(users_.calling_tracker(), request.session)};
+}
+
+ipc::Future<Empty> JobTracker::allow_get_file(User caller, std::string sha256) {
+  return with_driver([caller = std::move(caller), sha256 = std::move(sha256)](CoreDriver& driver) {
+    return ask<Empty>(&Core::allow_get_file, driver.core(), caller, sha256);
+  });
 }
 
 // Admins.
@@ -239,7 +252,14 @@ ipc::Future<Empty> JobTracker::shutdown(ShutdownRequest request) {
 }
 
 ipc::Future<Empty> JobTracker::drain(DrainRequest request) {
-  return audited<Empty>(users_, action_of(request), [&](const User& /*user*/) {
+  return audited<Empty>(users_, action_of(request), [&](const User& user) {
+    if (user.role != Role::admin &&
+        driver_.core().registrant_of(request.tracker) != Registrant::of(user)) {
+      throw ipc::RemoteError(
+          errors::forbidden,
+          fmt::format("{} has no tasktracker {} of their own, and only admins drain others",
+                      user.name, quote(request.tracker)));
+    }
     return ask<Empty>(&Core::drain, driver_.core(), request);
   });
 }

@@ -56,6 +56,9 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<Empty> shutdown(ShutdownRequest request) override;
   ipc::Future<Empty> drain(DrainRequest request) override;
 
+  /// Core::allow_get_file(), for any thread.
+  ipc::Future<Empty> allow_get_file(User caller, std::string sha256);
+
   /// A Future of `query(CoreDriver&)`, which runs on the main thread. For any thread.
   template <class Query>
   auto with_driver(Query query) {
@@ -70,10 +73,11 @@ class JobTracker final : public ipc::Endpoint,
   /// Throws ipc::Unavailable while the disk is full.
   Core& core_with_room();
 
-  /// A Future of `change()`, which runs on this thread once the files are known to be stored. They
-  /// cannot be deleted until it is answered.
+  /// A Future of `change()`, which runs on this thread once the files are known to be the user's.
+  /// They cannot be deleted until it is answered.
   template <class Change>
-  std::invoke_result_t<Change> with_files(std::vector<std::string> hashes, Change change);
+  std::invoke_result_t<Change> with_files(const User& user, std::vector<std::string> hashes,
+                                          Change change);
 
   StoreThread& store_;
   const Users& users_;

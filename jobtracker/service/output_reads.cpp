@@ -17,8 +17,10 @@ constexpr Duration turn_timeout = std::chrono::milliseconds{500};
 
 }  // namespace
 
-OutputReads::OutputReads(JobTracker& job_tracker, std::size_t handlers)
-    : job_tracker_(job_tracker), most_waiting_(std::max<std::size_t>(handlers, 2) - 1) {}
+OutputReads::OutputReads(JobTracker& job_tracker, const Users& users, std::size_t handlers)
+    : job_tracker_(job_tracker),
+      users_(users),
+      most_waiting_(std::max<std::size_t>(handlers, 2) - 1) {}
 
 OutputReadResult OutputReads::read(const std::string& tracker, OutputRead request) {
   request.id = random_number();  // So that no answer to an earlier jobtracker fits.
@@ -42,8 +44,11 @@ OutputReadResult OutputReads::await_result(const std::string& tracker, const Out
                                            bool overdue) {
   const Instant start = now().instant;
   for (std::optional<LinkId> link;;) {
-    const auto send = [tracker, request, link](CoreDriver& driver) {
-      return driver.core().send_output_read(tracker, request, link);
+    const auto send = [this, tracker, request, link](CoreDriver& driver) {
+      const auto sent_on = driver.core().send_output_read(tracker, request, link);
+      const std::lock_guard lock(mutex_);
+      waiting_.at(request.id).registrant = driver.core().registrant_of(tracker).value().name;
+      return sent_on;
     };
     try {
       link = job_tracker_.with_driver(send).get();
@@ -56,13 +61,13 @@ OutputReadResult OutputReads::await_result(const std::string& tracker, const Out
     }
 
     std::unique_lock lock(mutex_);
-    std::optional<OutputReadResult>& result = waiting_.at(request.id);
+    std::optional<OutputReadResult>& result = waiting_.at(request.id).result;
     if (link || !overdue) {
       changed_.wait_for(lock, link_check_period, [&result] { return result.has_value(); });
     }
     if (result) return std::move(*result);
     if (overdue || now().instant - start >= (link ? read_timeout : reconnect_timeout)) {
-      overdue_.insert(tracker);
+      overdue_[tracker] = waiting_.at(request.id).registrant;
       return {.error = link ? "the tasktracker has not read it in time"
                             : "the tasktracker is out of touch"};
     }
@@ -70,10 +75,16 @@ OutputReadResult OutputReads::await_result(const std::string& tracker, const Out
 }
 
 Empty OutputReads::answer_read(OutputReadResult result) {
+  const std::string caller = users_.calling_tracker().name;
   const std::lock_guard lock(mutex_);
-  overdue_.erase(result.tracker);
-  if (const auto read = waiting_.find(result.id); read != waiting_.end()) {
-    read->second = std::move(result);
+  // A tasktracker of 0.1.0 has no registrant until it is back in touch.
+  if (const auto late = overdue_.find(result.tracker);
+      late != overdue_.end() && (late->second == caller || late->second.empty())) {
+    overdue_.erase(late);
+  }
+  if (const auto read = waiting_.find(result.id);
+      read != waiting_.end() && read->second.registrant == caller) {
+    read->second.result = std::move(result);
     changed_.notify_all();
   }
   return {};

@@ -9,7 +9,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "common/protocol/output_read_protocol.h"
@@ -20,7 +19,7 @@ namespace muster::jobtracker {
 class OutputReads final : public OutputReadProtocol {
  public:
   /// Where there are several `handlers`, one is always left for other transfers.
-  OutputReads(JobTracker& job_tracker, std::size_t handlers);
+  OutputReads(JobTracker& job_tracker, const Users& users, std::size_t handlers);
 
   /// For a Handler: it waits for the result, but not for long. If none comes, the result's `error`
   /// says why. Throws ipc::Unavailable if too many reads wait already.
@@ -30,17 +29,24 @@ class OutputReads final : public OutputReadProtocol {
   Empty answer_read(OutputReadResult result) override;
 
  private:
+  struct Waiting {
+    std::string registrant;  ///< Who may answer. Empty until the read has been sent.
+    std::optional<OutputReadResult> result;
+  };
+
   OutputReadResult await_result(const std::string& tracker, const OutputRead& request,
                                 bool overdue);
 
   JobTracker& job_tracker_;
+  const Users& users_;
   const std::size_t most_waiting_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<std::uint64_t, std::optional<OutputReadResult>> waiting_;
+  std::map<std::uint64_t, Waiting> waiting_;
   /// Tasktrackers that let a read time out and have answered none since. They get little time.
-  std::set<std::string> overdue_;
+  /// Each with its registrant.
+  std::map<std::string, std::string> overdue_;
 };
 
 }  // namespace muster::jobtracker

@@ -21,6 +21,7 @@ struct FoundAttempt {
   bool task_has_ended = false;
   std::vector<std::string> paths;  ///< Of the stream's file, if the request is to read one.
   bool owns_path = false;          ///< Whether the file at those paths is this attempt's.
+  std::string user;
 };
 
 /// The last attempt that was told to commit has replaced the files of those before it.
@@ -61,7 +62,8 @@ FoundAttempt find_attempt(StoreReader& store, const User& user, const GetOutputR
   if (attempt == nullptr) return {.task_has_ended = has_ended(task.state)};
   FoundAttempt found{.number = static_cast<std::uint32_t>(attempt - task.attempts.data()) + 1,
                      .record = *attempt,
-                     .owns_path = owns_path(task, *attempt)};
+                     .owns_path = owns_path(task, *attempt),
+                     .user = viewer.job().definition.user};
   if (request.from_files)
     found.paths = paths_of(store, viewer.job().definition, task.index, request);
   return found;
@@ -97,7 +99,8 @@ GetOutputReply read_at_tracker(OutputReads& reads, const GetOutputRequest& reque
                         .paths = found.owns_path ? found.paths : std::vector<std::string>{},
                         .offset = request.offset,
                         .limit = chunk_limit(request),
-                        .file_stamp = stream_of(attempt.result, request.stream).file_stamp});
+                        .file_stamp = stream_of(attempt.result, request.stream).file_stamp,
+                        .owner = {.name = found.user}});
   if (!result.found && attempt.live()) {
     // Its file may have been renamed or dropped since the look-up. If not, it is yet to be made.
     const FoundAttempt later = find_again(found.number);
@@ -115,11 +118,31 @@ GetOutputReply read_at_tracker(OutputReads& reads, const GetOutputRequest& reque
   return reply;
 }
 
+/// Waits for the core's consent. Tasktrackers give up on a RemoteError, and retry any other.
+template <class T>
+void await_consent(ipc::Future<T> consent) {
+  try {
+    std::move(consent).get();
+  } catch (const Refusal& refusal) {
+    throw to_remote(refusal);
+  } catch (const ipc::RemoteError&) {
+    throw;
+  } catch (const ipc::Error& error) {
+    throw ipc::Unavailable(error.what());
+  }
+}
+
 }  // namespace
 
 PutOutputReply Transfers::put_output(PutOutputRequest request) {
   if (request.store != identity_) {
     throw ipc::RemoteError(errors::conflict, "the attempt belongs to another store");
+  }
+  if (const User caller = users_.caller(); caller.role != Role::admin) {
+    await_consent(job_tracker_.with_driver([caller, job = request.job, launch = request.launch,
+                                            discard = request.discard](CoreDriver& driver) {
+      driver.core().allow_put_output(caller, job, launch, discard);
+    }));
   }
   const OutputFiles& outputs = store_.files().outputs();
   const auto stored_job = [this, id = request.job] {
@@ -227,7 +250,8 @@ FindFilesReply Transfers::find_files(FindFilesRequest request) {
         fmt::format("one call asks after at most {} files", limits::shipped_files));
   }
   const std::uint64_t client = ipc::current_call().client_id;
-  return {for_caller([&] { return store_.files().shipped().find(request.sha256s, client); })};
+  return {for_caller(
+      [&] { return store_.files().owners().find(users_.caller(), request.sha256s, client); })};
 }
 
 PutFileReply Transfers::put_file(PutFileRequest request) {
@@ -237,7 +261,7 @@ PutFileReply Transfers::put_file(PutFileRequest request) {
     return ipc::RemoteError(errors::conflict, fmt::format("the jobtracker {}", error.what()));
   };
   try {
-    return {store_.files().shipped().put(request, ipc::current_call().client_id)};
+    return {store_.files().owners().put(users_.caller(), request, ipc::current_call().client_id)};
   } catch (const Refusal& refusal) {
     throw to_remote(refusal);
   } catch (const std::system_error& error) {
@@ -249,6 +273,8 @@ PutFileReply Transfers::put_file(PutFileRequest request) {
 }
 
 GetFileReply Transfers::get_file(GetFileRequest request) {
+  if (User caller = users_.caller(); caller.role != Role::admin)
+    await_consent(job_tracker_.allow_get_file(std::move(caller), request.sha256));
   const std::uint64_t limit = std::min(request.limit, max_chunk_bytes);
   return {for_caller(
       [&] { return store_.files().shipped().read(request.sha256, request.offset, limit); })};

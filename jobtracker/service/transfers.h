@@ -12,8 +12,13 @@ namespace muster::jobtracker {
 
 class Transfers final : public TransferProtocol {
  public:
-  Transfers(StoreThread& store, StoreId identity, const Users& users, OutputReads& reads)
-      : store_(store), identity_(identity), users_(users), reads_(reads) {}
+  Transfers(JobTracker& job_tracker, StoreThread& store, StoreId identity, const Users& users,
+            OutputReads& reads)
+      : job_tracker_(job_tracker),
+        store_(store),
+        identity_(identity),
+        users_(users),
+        reads_(reads) {}
 
   PutOutputReply put_output(PutOutputRequest request) override;
   GetOutputReply get_output(GetOutputRequest request) override;
@@ -22,6 +27,7 @@ class Transfers final : public TransferProtocol {
   GetFileReply get_file(GetFileRequest request) override;
 
  private:
+  JobTracker& job_tracker_;
   StoreThread& store_;
   StoreId identity_;
   const Users& users_;

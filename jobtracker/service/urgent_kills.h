@@ -22,7 +22,7 @@ class UrgentKills {
   /// it after note() and before the commit.
   void collect(const Core& core);
 
-  std::vector<Kill> for_tracker(SessionId session) const;
+  std::vector<Kill> for_tracker(const User& caller, SessionId session) const;
 
   /// Once there is room, and before any tasktracker is heard: gives the core the requests again.
   void hand_over(Core& core);
@@ -30,6 +30,7 @@ class UrgentKills {
  private:
   std::map<std::pair<JobId, std::optional<TaskNumber>>, std::pair<User, Duration>> requests_;
   std::map<SessionId, std::map<LaunchId, Duration>> graces_;
+  std::map<SessionId, Registrant> registrants_;  ///< Of those in `graces_`.
   bool is_current_ = false;
 };
 

@@ -26,10 +26,10 @@ BlobThread::BlobThread(ipc::RpcService& service, StoreThread& store, std::unique
 
 void BlobThread::on_start() { expire_files(0); }
 
-ipc::Future<std::shared_ptr<void>> BlobThread::hold(std::vector<std::string> hashes,
+ipc::Future<std::shared_ptr<void>> BlobThread::hold(User user, std::vector<std::string> hashes,
                                                     std::uint64_t client) {
-  return call_async([this, hashes = std::move(hashes), client] {
-    return for_caller([&] { return shipped_.hold(hashes, client); });
+  return call_async([this, user = std::move(user), hashes = std::move(hashes), client] {
+    return for_caller([&] { return owners_.hold(user, hashes, client); });
   });
 }
 
@@ -89,9 +89,11 @@ bool BlobThread::remove_unused_files() {
     std::ranges::move(store.take_dereferenced_files(), std::back_inserter(maybe_unused_files_));
     slice = std::span(maybe_unused_files_)
                 .last(std::min(shipped_files_per_slice, maybe_unused_files_.size()));
+    std::vector<std::string> marked;
     for (const std::string& hash : slice) {
-      if (!store.uses_file(hash)) shipped_.mark_unused(hash);
+      if (!store.uses_file(hash) && shipped_.mark_unused(hash)) marked.push_back(hash);
     }
+    store.remove_file_owners(std::move(marked));
   };
   store_.with_store(mark_unused).get();
   for (const std::string& hash : slice) shipped_.remove_if_unused(hash);

@@ -9,6 +9,7 @@
 
 #include "jobtracker/store/blobs/output_files.h"
 #include "jobtracker/store/blobs/shipped_files.h"
+#include "jobtracker/store/file_owners.h"
 
 namespace muster::jobtracker {
 
@@ -21,9 +22,11 @@ class BlobThread final : public ipc::Endpoint {
 
   const OutputFiles& outputs() const { return outputs_; }
   ShippedFiles& shipped() { return shipped_; }
+  FileOwners& owners() { return owners_; }
 
-  /// ShippedFiles::hold(), with its errors translated by for_caller().
-  ipc::Future<std::shared_ptr<void>> hold(std::vector<std::string> hashes, std::uint64_t client);
+  /// FileOwners::hold(), with its errors translated by for_caller().
+  ipc::Future<std::shared_ptr<void>> hold(User user, std::vector<std::string> hashes,
+                                          std::uint64_t client);
   /// No file of a forgotten job is deleted while the token lives.
   ipc::Future<std::shared_ptr<void>> pin_all();
 
@@ -42,6 +45,7 @@ class BlobThread final : public ipc::Endpoint {
   std::unique_ptr<Blobs> blobs_;
   OutputFiles outputs_{*blobs_};
   ShippedFiles shipped_{*blobs_};
+  FileOwners owners_{store_, shipped_};
 
   std::vector<std::string> maybe_unused_files_;
   bool emptying_trash_ = false;

@@ -13,6 +13,8 @@ namespace {
 
 constexpr Duration tracker_timeout = 11s;
 
+jobtracker::User tracker_key() { return {"tasktracker", Role::tasktracker}; }
+
 }  // namespace
 
 void Machine::send(RegisterRequest request) {
@@ -22,7 +24,7 @@ void Machine::send(RegisterRequest request) {
                                                       jobtracker::Reply<RegisterReply> reply) {
     witness_.on_registration(*this, request);
     const bool same_store = request.store == StoreId{} || request.store == core.store();
-    core.register_tracker(request,
+    core.register_tracker(tracker_key(), request,
                           [this, session = request.session, same_store, sent, reply](auto outcome) {
                             if (same_store && outcome.index() == 0)
                               witness_.on_heard(session, sent);
@@ -74,7 +76,7 @@ void Machine::send(Heartbeat heartbeat) {
   };
   auto serve = [this, session, heartbeat = std::move(heartbeat), sent = head_.served()](
                    jobtracker::Core& core, jobtracker::Reply<HeartbeatReply> reply) {
-    core.heartbeat(heartbeat, [this, session, sent, reply](auto outcome) {
+    core.heartbeat(tracker_key(), heartbeat, [this, session, sent, reply](auto outcome) {
       if (!std::get<HeartbeatReply>(outcome).register_again) witness_.on_heard(session, sent);
       reply(std::move(outcome));
     });
@@ -84,7 +86,7 @@ void Machine::send(Heartbeat heartbeat) {
 
 void Machine::hang_up(SessionId session, std::uint64_t link) {
   head_.network.send(peer_, [this, session, link] {
-    head_.with_core([&](jobtracker::Core& core) { core.link_broke(session, link); });
+    head_.with_core([&](jobtracker::Core& core) { core.link_broke(tracker_key(), session, link); });
   });
 }
 

@@ -75,6 +75,10 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
   require(std::ranges::includes(info.labels, options.require) &&
               info.feature_level >= current_feature_level,
           "a task runs where it may", "#{} runs on {}", id, machine.name());
+  require(program.owner.admin == (program.owner.name == "admin") &&
+              isolation_of(program.owner, info.sharing),
+          "a task runs where it may", "#{} of {} runs on {}", id, program.owner.name,
+          machine.name());
 }
 
 void Oracle::on_rename(const Run& run) {

@@ -68,7 +68,7 @@ bool Oracle::has_sound_machine(const jobtracker::Changes& changes, const Ledger:
     ResourceLedger capacity(tracker.info.capacity);
     return sessions_[tracker.session].defect == Defect::none && !tracker.lost &&
            !tracker.draining && !tracker.suspended_until && !tracker.lifetime &&
-           capacity.fits(options.resources) &&
+           tracker.info.sharing == Sharing{.confines = true} && capacity.fits(options.resources) &&
            std::ranges::includes(tracker.info.labels, options.require) &&
            tracker.info.feature_level >= current_feature_level &&
            std::ranges::count(changes.removed_trackers, tracker.session) == 0 &&

@@ -70,7 +70,9 @@ void Workload::add_machine(std::size_t number, bool names_clash) {
                             .memory = random_.between(first ? widest_task : 1, 8)},
                .labels = {{"zone", first || random_.percent(50) ? "a" : "b"}},
                .feature_level = current_feature_level - (!first && random_.percent(5) ? 1 : 0),
-               .host = host}};
+               .host = host,
+               .sharing = {.confines = first || random_.percent(92),
+                           .only_user = !first && random_.percent(5) ? "ana" : ""}}};
   if (first || random_.percent(40)) {
     options.units["gpu"] = {"0", "1", "2"};
     options.info.capacity.named = {{"gpu", 3}, {"licence", 2}};

@@ -110,7 +110,8 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
   trackers_.actions_for(tracker)->programs.push_back({.job = job.id(),
                                                       .array = job.definition->array,
                                                       .resources = tracker.need_of(job.lane->shape),
-                                                      .time_limit = job.options().time_limit});
+                                                      .time_limit = job.options().time_limit,
+                                                      .owner = job.lane->shape.owner});
 }
 
 /// After a restart.

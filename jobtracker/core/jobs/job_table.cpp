@@ -17,7 +17,7 @@ void JobTable::choose_lane(Job& job) {
   const JobOptions& options = job.options();
   Lane lane{job.definition->user,
             {options.resources, options.require, options.time_limit, job.definition->feature_level,
-             options.all_cpus}};
+             options.all_cpus, context_.users.owner_of(job.definition->user)}};
   std::weak_ptr<const Lane>& known = lanes_[{lane.user, lane.shape}];
   known = job.lane = known.expired() ? std::make_shared<const Lane>(std::move(lane)) : known.lock();
 }
@@ -74,6 +74,12 @@ void JobTable::set_options(const Job& job, JobOptions options, bool priority_by_
   const Shape before = job.lane->shape;
   choose_lane(own(job));
   if (job.lane->shape.key() != before.key()) trackers_.forget_program(job.id());
+}
+
+void JobTable::update_owner(const Job& job) {
+  if (job.lane->shape.owner == context_.users.owner_of(job.definition->user)) return;
+  choose_lane(own(job));
+  recall_unstarted(job);
 }
 
 void JobTable::revisit(const Job& job) {

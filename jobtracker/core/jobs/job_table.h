@@ -46,6 +46,9 @@ class JobTable {
 
   void apply(const Job& job, JobEvent event);
   void set_options(const Job& job, JobOptions options, bool priority_by_admin);
+  /// After its user's role or account may have changed, and before revisit(). Attempts that have
+  /// started run on.
+  void update_owner(const Job& job);
   /// Has the observers look at the job again, after something of their own has changed.
   void revisit(const Job& job);
   /// Tells the observers of the jobs that have changed, and ends those with nothing left to do.

@@ -24,7 +24,8 @@ struct Settings {
   std::uint64_t launches_per_round = 4096;
   std::size_t trackers_per_round = 256;
   std::function<void(Severity, const std::string&)> log = [](Severity, const std::string&) {};
-  /// These two serve the allocator, which starts tasktrackers on demand.
+  /// These two serve the allocator, which starts tasktrackers on demand. It does not hear of
+  /// personal ones.
   std::function<Supply(const Shape&)> supply = [](const Shape&) { return Supply{}; };
   std::function<void(const TrackerInfo&)> on_registration = [](const TrackerInfo&) {};
 };

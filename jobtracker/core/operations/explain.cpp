@@ -6,20 +6,30 @@
 
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "jobtracker/core/operations/explain_refusal.h"
 
 namespace muster::jobtracker {
 namespace {
 
+using Offers = std::vector<const Shape*>;
+
+Offers offers_to(const Modules& core, const JobOwner& owner) {
+  Offers offers;
+  for (const auto& [offer, kind] : core.trackers.pool().kinds()) {
+    if (kind.serves(owner)) offers.push_back(&offer.shape);
+  }
+  return offers;
+}
+
 template <class Measure>
-std::uint64_t largest(const Modules& core, Measure measure) {
+std::uint64_t largest(const Offers& offers, Measure measure) {
   std::uint64_t most = 0;
-  for (const auto& [offer, kind] : core.trackers.pool().kinds())
-    most = std::max<std::uint64_t>(most, measure(offer.need));
+  for (const Shape* offer : offers) most = std::max<std::uint64_t>(most, measure(offer->need));
   return most;
 }
 
-std::string missing_resource(const Modules& core, const std::string& name, std::uint64_t count) {
-  const auto most = largest(core, [&](const Resources& offer) {
+std::string missing_resource(const Offers& offers, const std::string& name, std::uint64_t count) {
+  const auto most = largest(offers, [&](const Resources& offer) {
     return offer.named.contains(name) ? offer.named.at(name) : 0;
   });
   if (most >= count) return {};
@@ -28,8 +38,8 @@ std::string missing_resource(const Modules& core, const std::string& name, std::
                        quote(name), most);
   }
   std::set<std::string> offered;
-  for (const auto& [offer, kind] : core.trackers.pool().kinds()) {
-    for (const auto& [other, amount] : offer.need.named) {
+  for (const Shape* offer : offers) {
+    for (const auto& [other, amount] : offer->need.named) {
       if (amount > 0) offered.insert(other);
     }
   }
@@ -38,10 +48,10 @@ std::string missing_resource(const Modules& core, const std::string& name, std::
       offered.empty() ? "" : fmt::format(" (on offer: {})", fmt::join(offered, ", ")));
 }
 
-std::string missing_label(const Modules& core, const std::string& key, const std::string& value) {
+std::string missing_label(const Offers& offers, const std::string& key, const std::string& value) {
   std::set<std::string> values;
-  for (const auto& [offer, kind] : core.trackers.pool().kinds()) {
-    if (const auto found = offer.labels.find(key); found != offer.labels.end()) {
+  for (const Shape* offer : offers) {
+    if (const auto found = offer->labels.find(key); found != offer->labels.end()) {
       if (found->second == value) return {};
       if (values.size() < 10) values.insert(found->second);
     }
@@ -51,24 +61,6 @@ std::string missing_label(const Modules& core, const std::string& key, const std
       values.empty() ? "" : fmt::format(" (they have: {})", fmt::join(values, ", ")));
 }
 
-std::string upgrade_needed(const TrackerInfo& info) {
-  return fmt::format("needs an upgrade from {} to {}, and gets no new job until then", info.version,
-                     version());
-}
-
-/// Names a tasktracker that would suit the job but for its release, if there is one.
-std::string outdated_tracker(const Modules& core, const Shape& shape) {
-  Shape of_any_release = shape;
-  of_any_release.feature_level = 0;
-  if (core.trackers.pool().count_suited(of_any_release) == core.trackers.pool().count_suited(shape))
-    return {};
-  const auto found = std::ranges::find_if(core.trackers.by_silence(), [&](const Tracker* tracker) {
-    return tracker->kind->suits(of_any_release) && !tracker->kind->suits(shape);
-  });
-  return fmt::format("tasktracker {} {}", (*found)->name(),
-                     upgrade_needed((*found)->record().info));
-}
-
 std::string why_none_suits(const Modules& core, const Shape& shape) {
   if (core.trackers.pool().size() == 0) {
     return core.settings.supply(shape).news.empty()
@@ -76,24 +68,34 @@ std::string why_none_suits(const Modules& core, const Shape& shape) {
                : "no tasktracker has joined";
   }
   if (core.trackers.pool().count_suited(shape) > 0) return {};
+  const TrackerPool& pool = core.trackers.pool();
+  if (std::string refusal = why_equipped_refuses(pool, shape, /*also_for_one_user=*/true);
+      !refusal.empty()) {
+    return refusal;
+  }
+  const Offers offers = offers_to(core, shape.owner);
+  if (offers.empty()) {
+    return why_equipped_refuses(
+        pool, {.need = {.cpus = 0}, .feature_level = shape.feature_level, .owner = shape.owner},
+        /*also_for_one_user=*/true);
+  }
 
-  const auto cpus = largest(core, [](const Resources& offer) { return offer.cpus; });
+  const auto cpus = largest(offers, [](const Resources& offer) { return offer.cpus; });
   if (cpus < shape.need.cpus) {
     return fmt::format("it asks for {}; the largest tasktracker has {}",
                        plural(shape.need.cpus, "CPU"), cpus);
   }
-  const auto memory = largest(core, [](const Resources& offer) { return offer.memory; });
+  const auto memory = largest(offers, [](const Resources& offer) { return offer.memory; });
   if (memory < shape.need.memory) {
     return fmt::format("it asks for {} of memory; the largest tasktracker has {}",
                        format_size(shape.need.memory), format_size(memory));
   }
   for (const auto& [name, count] : shape.need.named) {
-    if (std::string reason = missing_resource(core, name, count); !reason.empty()) return reason;
+    if (std::string reason = missing_resource(offers, name, count); !reason.empty()) return reason;
   }
   for (const auto& [key, value] : shape.labels) {
-    if (std::string reason = missing_label(core, key, value); !reason.empty()) return reason;
+    if (std::string reason = missing_label(offers, key, value); !reason.empty()) return reason;
   }
-  if (std::string outdated = outdated_tracker(core, shape); !outdated.empty()) return outdated;
   return "each thing that it asks for is on some tasktracker, but no one tasktracker has them all";
 }
 
@@ -169,8 +171,9 @@ std::string why_no_room(const Modules& core, const User& user, const Job& job,
   const Shape& shape = job.lane->shape;
   if (core.disk_full) return "the jobtracker's disk is full, so it starts nothing";
   if (std::string reason = why_none_suits(core, shape); !reason.empty()) return reason;
-  const std::string outdated = outdated_tracker(core, shape);
-  return why_none_is_free(core, user, job, restriction) + (outdated.empty() ? "" : "; " + outdated);
+  const std::string refusal =
+      why_equipped_refuses(core.trackers.pool(), shape, /*also_for_one_user=*/false);
+  return why_none_is_free(core, user, job, restriction) + (refusal.empty() ? "" : "; " + refusal);
 }
 
 /// What keeps a task that is ready from some tasktrackers, as a clause to go on with; or nothing.
@@ -310,6 +313,8 @@ std::string problem_of(const Modules& core, const User& user, const Tracker& tra
   std::vector<std::string> problems;
   if (record.info.feature_level < current_feature_level)
     problems.push_back(upgrade_needed(record.info));
+  if (std::string unconfined = cannot_confine(record.info.sharing); !unconfined.empty())
+    problems.push_back(std::move(unconfined));
   if (!record.info.problem.empty()) problems.push_back(record.info.problem);
   if (record.suspended_until) problems.push_back(suspension_of(record, user));
   if (auto streak = core.streaks.problem_of(tracker.session()); !streak.empty())

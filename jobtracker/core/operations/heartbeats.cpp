@@ -8,9 +8,11 @@ namespace {
 /// The first at which a tasktracker answers an OutputRead.
 constexpr std::uint32_t feature_level_of_reads = 2;
 
-const Tracker* on_link(const Modules& core, SessionId session, std::uint64_t link) {
+const Tracker* on_link(const Modules& core, const User& caller, SessionId session,
+                       std::uint64_t link) {
   const Tracker* tracker = core.trackers.find(session);
-  return tracker != nullptr && tracker->link && tracker->record().link == link ? tracker : nullptr;
+  if (tracker == nullptr || !tracker->record().registrant.is(caller)) return nullptr;
+  return tracker->link && tracker->record().link == link ? tracker : nullptr;
 }
 
 /// Any report is normal, however stale or strange.
@@ -33,9 +35,9 @@ void apply_report(Modules& core, const Tracker& tracker, AttemptReport report) {
 
 }  // namespace
 
-void Core::heartbeat(Heartbeat request, Reply<HeartbeatReply> reply) {
+void Core::heartbeat(const User& caller, Heartbeat request, Reply<HeartbeatReply> reply) {
   Modules& core = *modules_;
-  const Tracker* tracker = on_link(core, request.session, request.link);
+  const Tracker* tracker = on_link(core, caller, request.session, request.link);
   if (tracker == nullptr || request.sequence > tracker->link->sequence + 1) {
     return reply(HeartbeatReply{.register_again = true});
   }
@@ -53,12 +55,12 @@ void Core::heartbeat(Heartbeat request, Reply<HeartbeatReply> reply) {
   core.journal.reply(std::move(reply), HeartbeatReply{});
 }
 
-void Core::link_broke(SessionId session, std::uint64_t link) {
-  if (const Tracker* tracker = on_link(*modules_, session, link))
+void Core::link_broke(const User& caller, SessionId session, std::uint64_t link) {
+  if (const Tracker* tracker = on_link(*modules_, caller, session, link))
     modules_->trackers.drop_link(*tracker);
 }
 
-std::optional<LinkId> Core::send_output_read(const std::string& name, const OutputRead& read,
+std::optional<LinkId> Core::send_output_read(const std::string& name, OutputRead read,
                                              std::optional<LinkId> sent_on) {
   const Tracker* tracker = modules_->trackers.find(name);
   if (tracker == nullptr) throw Refusal(errors::not_found, "the tasktracker has left the cluster");
@@ -69,10 +71,23 @@ std::optional<LinkId> Core::send_output_read(const std::string& name, const Outp
                   fmt::format("the tasktracker is of release {}, and needs the upgrade to read it",
                               record.info.version));
   }
+  read.owner = modules_->users.owner_of(read.owner.name);
+  if (!isolation_of(read.owner, record.info.sharing)) {
+    throw Refusal(errors::conflict,
+                  fmt::format("the tasktracker no longer runs the tasks of {}", read.owner.name));
+  }
   if (!tracker->link) return std::nullopt;
   const LinkId link{record.session, record.link};
-  if (link != sent_on) modules_->trackers.actions_for(*tracker)->reads.push_back(read);
+  if (link != sent_on) modules_->trackers.actions_for(*tracker)->reads.push_back(std::move(read));
   return link;
+}
+
+void Core::allow_get_file(User caller, std::string sha256, Reply<Empty> reply) {
+  modules_->grants.allow_get_file(std::move(caller), std::move(sha256), std::move(reply));
+}
+
+void Core::allow_put_output(const User& caller, JobId job, LaunchId launch, bool discard) const {
+  modules_->grants.allow_put_output(caller, job, launch, discard);
 }
 
 }  // namespace muster::jobtracker

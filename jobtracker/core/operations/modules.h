@@ -6,6 +6,7 @@
 #include "jobtracker/core/operations/uploads.h"
 #include "jobtracker/core/operations/waiters.h"
 #include "jobtracker/core/rules/dependencies.h"
+#include "jobtracker/core/rules/grants.h"
 #include "jobtracker/core/rules/stages.h"
 #include "jobtracker/core/schedule/scheduler.h"
 #include "jobtracker/core/schedule/tally.h"
@@ -17,13 +18,15 @@ struct Modules : Context {
   bool disk_full = false;
 
   TrackerTable trackers{*this, scheduler};
-  JobTable jobs{
-      *this, trackers, {&stages, &dependencies, &health, &streaks, &scheduler, &tally, &waiters}};
+  JobTable jobs{*this,
+                trackers,
+                {&stages, &dependencies, &health, &streaks, &grants, &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};
   Health health{*this, trackers, jobs};
   FailureStreaks streaks{*this, trackers, jobs};
+  Grants grants{*this, jobs};
 
   Scheduler scheduler{*this, trackers, jobs, health, streaks};
   Tally tally;

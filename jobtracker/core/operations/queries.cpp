@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "jobtracker/core/operations/explain.h"
+#include "jobtracker/core/operations/explain_refusal.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -25,7 +26,9 @@ TrackerStatus status_of(const Modules& core, const User& user, const Tracker& tr
           .host = info.host,
           .version = info.version,
           .joined = tracker.record().joined,
-          .problem = problem_of(core, user, tracker)};
+          .problem = problem_of(core, user, tracker),
+          .user_tasks = describe_user_tasks(info.sharing),
+          .only_user = info.sharing.only_user};
 }
 
 }  // namespace
@@ -59,7 +62,8 @@ TrackerCounts Core::count_trackers() const {
 std::map<std::string, std::size_t> Core::count_trackers_by(const std::string& label) const {
   std::map<std::string, std::size_t> counts;
   for (const auto& [offer, kind] : modules_->trackers.pool().kinds()) {
-    if (offer.labels.contains(label)) counts[offer.labels.at(label)] += kind.all.size();
+    const auto& labels = offer.shape.labels;
+    if (!offer.personal && labels.contains(label)) counts[labels.at(label)] += kind.all.size();
   }
   return counts;
 }
@@ -68,6 +72,15 @@ std::optional<Duration> Core::time_left(const std::string& tracker) const {
   const Tracker* found = modules_->trackers.find(tracker);
   if (found == nullptr || !found->stops_at) return std::nullopt;
   return *found->stops_at - modules_->now.instant;
+}
+
+std::optional<Registrant> Core::registrant_of(const std::string& tracker) const {
+  const Tracker* found = modules_->trackers.find(tracker);
+  return found == nullptr ? std::nullopt : std::optional(found->record().registrant);
+}
+
+const Registrant& Core::registrant_of(SessionId session) const {
+  return modules_->trackers.at(session).record().registrant;
 }
 
 Backlog Core::backlog() const {

@@ -14,13 +14,47 @@ namespace {
 /// intervals.
 constexpr int intervals_until_name_is_free = 3;
 constexpr int most_numbered_names = 999;
+/// Of one user, with those that are lost and drained.
+constexpr std::size_t most_personal_trackers = 256;
+constexpr std::size_t longest_problem = 1024;
+
+/// How the names of a user's own tasktrackers begin, so that she can take nobody else's. No user's
+/// name has a colon.
+std::string personal_prefix(const std::string& user) { return user + ':'; }
+
+void make_personal(TrackerInfo& info, const std::string& user) {
+  info.sharing = as_personal(std::move(info.sharing), user);
+  if (!info.name.starts_with(personal_prefix(user))) info.name.insert(0, personal_prefix(user));
+}
+
+/// At the limit, one of hers that is lost leaves the listing early.
+void make_room_for_personal(Modules& core, const std::string& user) {
+  const std::string prefix = personal_prefix(user);
+  const auto& by_name = core.trackers.by_name();
+  std::size_t count = 0;
+  const Tracker* lost = nullptr;
+  for (auto next = by_name.lower_bound(prefix);
+       next != by_name.end() && next->first.starts_with(prefix); ++next) {
+    const TrackerRecord& record = next->second->record();
+    if (!record.registrant.personal) continue;
+    ++count;
+    if (record.lost && !record.draining) lost = next->second;
+  }
+  if (count < most_personal_trackers) return;
+  if (lost != nullptr) return core.trackers.remove(*lost);
+  throw Refusal(errors::conflict,
+                fmt::format("{} has {} tasktrackers, which is the most for one user; stop one, or "
+                            "undrain one that has stopped",
+                            user, count));
+}
 
 void check_registration(const RegisterRequest& request) {
   if (request.session == SessionId{}) throw UsageError("a tasktracker needs a session id");
   const TrackerInfo& info = request.info;
   check_name("tasktracker", info.name);
-  if (info.host.size() > limits::name_bytes || info.version.size() > limits::name_bytes) {
-    throw UsageError("the tasktracker's host name or version is too long");
+  if (info.host.size() > limits::name_bytes || info.version.size() > limits::name_bytes ||
+      info.sharing.only_user.size() > limits::name_bytes) {
+    throw UsageError("the tasktracker's host name, version or --only-user is too long");
   }
   // What it offers has the limits of what a job may ask for, but it may offer none of something.
   JobOptions as_job{.resources = info.capacity, .require = info.labels};
@@ -34,7 +68,8 @@ void replace(Modules& core, const Tracker& earlier, TrackerRecord& successor) {
   core.trackers.remove(earlier);
 }
 
-std::string free_name(Modules& core, const RegisterRequest& request, TrackerRecord& newcomer) {
+std::string free_name(Modules& core, const User& caller, const RegisterRequest& request,
+                      TrackerRecord& newcomer) {
   const std::string& wanted = request.info.name;
   const bool returning = request.store != StoreId{};
   const bool may_rename = request.info.rename_if_taken || returning;
@@ -45,7 +80,11 @@ std::string free_name(Modules& core, const RegisterRequest& request, TrackerReco
     const Tracker& holder = *core.trackers.find(name);
     const bool silent =
         core.trackers.silence(holder) > intervals_until_name_is_free * core.settings.interval();
-    if (holder.record().lost || (silent && !may_rename)) {
+    const bool same_key = holder.record().registrant.is(caller);
+    // One operator's key may follow another's, but only once that session is over.
+    const bool may_inherit =
+        same_key || (!holder.record().registrant.personal && !newcomer.registrant.personal);
+    if ((holder.record().lost && may_inherit) || (silent && same_key && !may_rename)) {
       replace(core, holder, newcomer);
       return name;
     }
@@ -56,28 +95,32 @@ std::string free_name(Modules& core, const RegisterRequest& request, TrackerReco
                       holder.record().info.host, quote(name)));
     }
     // Probably its earlier session, which has not been missed for long enough to give up the name.
-    if (!returning && !holder.link && holder.record().info.host == request.info.host) {
+    if (same_key && !returning && !holder.link && holder.record().info.host == request.info.host) {
       newcomer.draining |= holder.record().draining;
     }
   }
   return fmt::format("{}-{:x}", wanted, raw(request.session));
 }
 
-const Tracker& admit(Modules& core, const RegisterRequest& request) {
+const Tracker& admit(Modules& core, const User& caller, const RegisterRequest& request) {
   TrackerRecord record{.session = request.session,
                        .info = request.info,
                        .joined = core.now.wall,
-                       .lifetime = request.time_left};
+                       .lifetime = request.time_left,
+                       .registrant = Registrant::of(caller)};
+  for (std::string* text : {&record.info.problem, &record.info.sharing.obstacle})
+    text->resize(std::min(text->size(), longest_problem));
   if (const Tracker* lost = core.trackers.find(request.session)) {
     record.info.name = lost->name();
     record.draining = lost->record().draining;
     record.lifetime = lost->record().lifetime;
     core.trackers.remove(*lost);
   } else {
-    if (const Tracker* earlier = core.trackers.find(request.previous_session)) {
+    const Tracker* earlier = core.trackers.find(request.previous_session);
+    if (earlier != nullptr && earlier->record().registrant.is(caller))
       replace(core, *earlier, record);
-    }
-    record.info.name = free_name(core, request, record);
+    record.info.name = free_name(core, caller, request, record);
+    if (record.registrant.personal) make_room_for_personal(core, caller.name);
   }
   core.settings.log(Severity::info,
                     fmt::format("tasktracker {} joined from {}, with {}{}", record.info.name,
@@ -124,22 +167,32 @@ void lose_tracker(Modules& core, const Tracker& tracker, const std::string& caus
   }
 }
 
-void Core::register_tracker(RegisterRequest request, Reply<RegisterReply> reply) {
+void Core::register_tracker(const User& caller, RegisterRequest request,
+                            Reply<RegisterReply> reply) {
   Modules& core = *modules_;
   core.journal.answer(reply, [&] {
     RegisterReply accepted{.store = core.store, .interval = core.settings.interval()};
     if (request.store != StoreId{} && request.store != core.store) return accepted;
+    if (caller.role == Role::user) make_personal(request.info, caller.name);
     check_registration(request);
     if (auto& left = request.time_left) left = std::clamp<Duration>(*left, {}, limits::duration);
 
     const Tracker* tracker = core.trackers.find(request.session);
+    if (tracker != nullptr && !tracker->record().registrant.is(caller)) {
+      throw UsageError(
+          "this session was registered with another key or role; restart the tasktracker");
+    }
     if (tracker == nullptr || request.link > tracker->record().link) {
-      if (tracker == nullptr || tracker->record().lost) tracker = &admit(core, request);
-      core.trackers.open_link(*tracker, request);
+      if (tracker == nullptr || tracker->record().lost) tracker = &admit(core, caller, request);
+      core.trackers.open_link(*tracker, request, caller.name);
       reconcile(core, *tracker, std::move(request.launches));
       for (const JobId job : request.kept) core.stages.note_output(*tracker, job);
     }
-    core.settings.on_registration(tracker->record().info);
+    if (tracker->record().registrant.personal) {
+      accepted.personal_to = caller.name;
+    } else {
+      core.settings.on_registration(tracker->record().info);
+    }
     accepted.name = tracker->name();
     return accepted;
   });

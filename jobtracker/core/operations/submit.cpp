@@ -117,7 +117,9 @@ class Submission {
     const bool exports = !job.env_is_inherited && (chooses_gpus(program.env) ||
                                                    (job.shares_env && chooses_gpus(request_.env)));
     if (!exports && !chooses_gpus(program.task_env)) return;
-    Shape with_gpu{.need = job.spec.options.resources, .labels = job.spec.options.require};
+    Shape with_gpu{.need = job.spec.options.resources,
+                   .labels = job.spec.options.require,
+                   .owner = core_.users.owner_of(user_.name)};
     const bool asks_for_gpu = !with_gpu.need.named.try_emplace(gpu_resource, 1).second;
     if (asks_for_gpu || core_.trackers.pool().count_suited(with_gpu) > 0) {
       throw UsageError(std::string{gpu_variable_refusal});

@@ -8,8 +8,11 @@ void Core::set_users(const std::vector<UserStatus>& users) {
   const std::set<std::string> changed = core.users.replace(users);
   if (changed.empty()) return;
   for (const auto& [id, job] : core.jobs.all()) {
-    if (!job.ended() && changed.contains(job.definition->user)) core.jobs.revisit(job);
+    if (!changed.contains(job.definition->user)) continue;
+    core.jobs.update_owner(job);
+    core.jobs.revisit(job);
   }
+  core.trackers.forget_all_programs();  // Each names its owner.
   for (const auto& [session, tracker] : core.trackers.all()) core.trackers.changed(tracker);
 }
 

@@ -140,6 +140,8 @@ void Health::on_result(const LiveAttempt& attempt, const AttemptResult& result, 
   trackers_.note_success(attempt.tracker);
   // A job of one task is too small to show by itself that a tasktracker is broken.
   if (attempt.task.record().failures == 0) return;
+  // What a user's own tasktracker reports is no evidence against one that others use.
+  if (attempt.tracker.record().registrant.personal) return;
   for (const AttemptRecord& earlier : attempt.task.record().attempts) {
     const Tracker* other = trackers_.find(earlier.session);
     if (earlier.result.state == AttemptState::failed && !earlier.excused && other != nullptr)

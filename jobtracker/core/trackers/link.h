@@ -37,6 +37,7 @@ struct Link {
   std::uint64_t last_numbered = 0;
   std::uint64_t last_sent = 0;
   std::set<JobId> programs;  ///< Those that the tasktracker has.
+  bool programs_are_stale = false;
 };
 
 }  // namespace muster::jobtracker

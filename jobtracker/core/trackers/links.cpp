@@ -23,11 +23,13 @@ void TrackerTable::mark_heard(Tracker& tracker) {
   tracker.last_heard = serving_time_;
 }
 
-void TrackerTable::open_link(const Tracker& tracker, const RegisterRequest& request) {
+void TrackerTable::open_link(const Tracker& tracker, const RegisterRequest& request,
+                             const std::string& caller) {
   drop_link(tracker);
   Tracker& linked = own(tracker);
   linked.link.emplace();
   linked.edit().link = request.link;
+  linked.edit().registrant.name = caller;
   linked.wants_spares = true;
   if (request.time_left) linked.stops_at = context_.now.instant + *request.time_left;
   mark_heard(linked);
@@ -96,7 +98,8 @@ bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
   Actions& actions = *actions_for(tracker);
   std::set<JobId>& programs = own(tracker).link->programs;
   if (actions.launches.empty()) ++with_launches_;
-  if (actions.launches.empty() && programs.size() >= most_programs) {
+  if (actions.launches.empty() && (std::exchange(own(tracker).link->programs_are_stale, false) ||
+                                   programs.size() >= most_programs)) {
     actions.forget_programs = true;
     programs.clear();
   }
@@ -106,6 +109,12 @@ bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
 void TrackerTable::forget_program(JobId job) {
   for (auto& [session, tracker] : trackers_) {
     if (tracker.link) tracker.link->programs.erase(job);
+  }
+}
+
+void TrackerTable::forget_all_programs() {
+  for (auto& [session, tracker] : trackers_) {
+    if (tracker.link) tracker.link->programs_are_stale = true;
   }
 }
 

@@ -42,19 +42,43 @@ struct HeldAttempt {
 
 class Tracker;
 
+/// What a tasktracker offers, and to whom.
+struct Offer {
+  Shape shape;
+  Sharing sharing;
+  bool personal = false;
+
+  auto key() const {
+    return std::tie(shape, sharing.switches_accounts, sharing.confines, sharing.trusts_users,
+                    sharing.only_user, personal);
+  }
+  bool operator<(const Offer& other) const { return key() < other.key(); }
+};
+
 /// Tasktrackers that offer the same.
 struct TrackerKind {
-  explicit TrackerKind(const TrackerInfo& info)
-      : offer{.need = info.capacity, .labels = info.labels, .feature_level = info.feature_level},
-        capacity(info.capacity) {}
+  explicit TrackerKind(const TrackerRecord& record)
+      : offer{{.need = record.info.capacity,
+               .labels = record.info.labels,
+               .feature_level = record.info.feature_level},
+              record.info.sharing,
+              record.registrant.personal},
+        capacity(record.info.capacity) {}
 
+  bool serves(const JobOwner& owner) const {
+    return isolation_of(owner, offer.sharing).has_value();
+  }
+  /// Whether they have the resources and labels that a task of that shape asks for.
+  bool is_equipped_for(const Shape& shape) const {
+    return capacity.fits(shape.need) && std::ranges::includes(offer.shape.labels, shape.labels);
+  }
   /// Whether a task of that shape could run there, if nothing else did.
   bool suits(const Shape& shape) const {
-    return capacity.fits(shape.need) && offer.feature_level >= shape.feature_level &&
-           std::ranges::includes(offer.labels, shape.labels);
+    return serves(shape.owner) && offer.shape.feature_level >= shape.feature_level &&
+           is_equipped_for(shape);
   }
 
-  Shape offer;
+  Offer offer;
   ResourceLedger capacity;
   std::map<SessionId, const Tracker*> all;
   /// Those that accept work and have a free CPU; the one with the most comes first.
@@ -85,7 +109,7 @@ class Tracker {
   bool accepts_work() const { return link && !stopping && state() == TrackerState::active; }
   /// Whether it offers what such a task needs, and will not stop before the task's time limit.
   bool suits(const Shape& shape, Instant now) const {
-    return (kind != nullptr ? kind->suits(shape) : TrackerKind(record_.info).suits(shape)) &&
+    return (kind != nullptr ? kind->suits(shape) : TrackerKind(record_).suits(shape)) &&
            (!stops_at || !shape.time_limit || now + *shape.time_limit <= *stops_at);
   }
   /// Whether such a task may go here now, with or without room.

@@ -10,7 +10,7 @@ TrackerKind& kind_of(const Tracker& tracker) { return const_cast<TrackerKind&>(*
 
 void TrackerPool::add(Tracker& tracker) {
   const TrackerInfo& info = tracker.record().info;
-  const TrackerKind kind(info);
+  const TrackerKind kind(tracker.record());
   tracker.free = kind.capacity;
   tracker.kind = &kinds_.try_emplace(kind.offer, kind).first->second;
   kind_of(tracker).all.emplace(tracker.session(), &tracker);
@@ -23,8 +23,8 @@ void TrackerPool::remove(Tracker& tracker) {
   unlist(tracker);
   TrackerKind& kind = kind_of(tracker);
   tracker.kind = nullptr;
-  cpus_ -= kind.offer.need.cpus;
-  memory_ -= kind.offer.need.memory;
+  cpus_ -= kind.offer.shape.need.cpus;
+  memory_ -= kind.offer.shape.need.memory;
   kind.all.erase(tracker.session());
   if (kind.all.empty()) kinds_.erase(kinds_.find(kind.offer));
   --size_;

@@ -16,7 +16,7 @@ class TrackerPool {
   /// After its room, or whether it accepts work, has changed.
   void update(Tracker& tracker);
 
-  const std::map<Shape, TrackerKind>& kinds() const { return kinds_; }
+  const std::map<Offer, TrackerKind>& kinds() const { return kinds_; }
   std::size_t size() const { return size_; }
   /// What they offer together.
   std::uint64_t cpus() const { return cpus_; }
@@ -27,7 +27,7 @@ class TrackerPool {
  private:
   void unlist(Tracker& tracker);
 
-  std::map<Shape, TrackerKind> kinds_;
+  std::map<Offer, TrackerKind> kinds_;
   std::size_t size_ = 0;
   std::size_t open_ = 0;
   std::uint64_t cpus_ = 0;

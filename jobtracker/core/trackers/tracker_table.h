@@ -72,7 +72,7 @@ class TrackerTable {
 
   // links.cpp: heartbeats and actions.
 
-  void open_link(const Tracker& tracker, const RegisterRequest& request);
+  void open_link(const Tracker& tracker, const RegisterRequest& request, const std::string& caller);
   /// It gets no more work until it has registered again. What it holds stays its own.
   void drop_link(const Tracker& tracker);
   /// The heartbeat's reports are applied between these two.
@@ -89,6 +89,7 @@ class TrackerTable {
   bool send_launch(const Tracker& tracker, Launch launch);
   /// Makes every tasktracker get the job's program again with its next launch.
   void forget_program(JobId job);
+  void forget_all_programs();
   /// How many tasktrackers the next round has launches for.
   std::size_t count_with_launches() const { return with_launches_; }
   bool has_actions() const { return !with_actions_.empty(); }

@@ -30,7 +30,7 @@ auto steady_now() { return std::chrono::steady_clock::now(); }
 }  // namespace
 
 struct ShippedFiles::Upload {
-  explicit Upload(bool of_damaged_file) : replaces(of_damaged_file) {}
+  explicit Upload(bool of_stored_file) : replaces(of_stored_file) {}
 
   const bool replaces;
   const std::string blob = fmt::format("{}/{}", incoming_folder, random_hex(16));
@@ -45,6 +45,10 @@ struct ShippedFiles::Upload {
 std::string shipped_blob(const std::string& hash) {
   if (!is_sha256(hash)) throw Refusal(errors::invalid_request, quote(hash) + " is not a SHA-256");
   return fmt::format("{}/{}", files_name, hash);
+}
+
+Refusal not_uploaded(const std::string& hash) {
+  return {errors::not_found, fmt::format("the file {} has not been uploaded", hash)};
 }
 
 std::vector<std::string> ShippedFiles::hashes() const {
@@ -131,9 +135,7 @@ std::shared_ptr<void> ShippedFiles::hold(std::vector<std::string> hashes, std::u
   const std::shared_lock names(names_mutex_);
   const auto sizes = sizes_of(hashes);
   for (std::size_t place = 0; place < hashes.size(); ++place) {
-    if (sizes[place]) continue;
-    throw Refusal(errors::not_found,
-                  fmt::format("the file {} has not been uploaded", hashes[place]));
+    if (!sizes[place]) throw not_uploaded(hashes[place]);
   }
   const std::lock_guard lock(claims_->mutex);
   for (const std::string& hash : hashes) {
@@ -149,11 +151,11 @@ std::shared_ptr<void> ShippedFiles::hold(std::vector<std::string> hashes, std::u
           }};
 }
 
-void ShippedFiles::mark_unused(const std::string& hash) {
+bool ShippedFiles::mark_unused(const std::string& hash) {
   const std::lock_guard lock(claims_->mutex);
-  if (!claims_->reservations.contains(hash) && !claims_->held.contains(hash)) {
-    claims_->marked_unused.insert(hash);
-  }
+  if (claims_->reservations.contains(hash) || claims_->held.contains(hash)) return false;
+  claims_->marked_unused.insert(hash);
+  return true;
 }
 
 void ShippedFiles::remove_if_unused(const std::string& hash) {
@@ -193,13 +195,14 @@ void ShippedFiles::remove_stray_uploads() {
   for (const std::string& name : stray) blobs_.remove(name);
 }
 
-std::shared_ptr<ShippedFiles::Upload> ShippedFiles::upload_under_way(std::uint64_t id) {
+std::shared_ptr<ShippedFiles::Upload> ShippedFiles::upload_under_way(const UploadId& id) {
   const std::lock_guard lock(uploads_mutex_);
   const auto found = uploads_.find(id);
   return found == uploads_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<ShippedFiles::Upload> ShippedFiles::begin_upload(std::uint64_t id, bool replaces) {
+std::shared_ptr<ShippedFiles::Upload> ShippedFiles::begin_upload(const UploadId& id,
+                                                                 bool replaces) {
   const std::lock_guard lock(uploads_mutex_);
   if (const auto found = uploads_.find(id); found != uploads_.end()) return found->second;
   if (uploads_.size() >= most_uploads) {
@@ -209,7 +212,7 @@ std::shared_ptr<ShippedFiles::Upload> ShippedFiles::begin_upload(std::uint64_t i
   return uploads_[id] = std::make_shared<Upload>(replaces);
 }
 
-void ShippedFiles::abandon(std::uint64_t id) {
+void ShippedFiles::abandon(const UploadId& id) {
   std::unique_lock uploads(uploads_mutex_);
   const auto entry = uploads_.extract(id);
   uploads.unlock();
@@ -223,11 +226,11 @@ void ShippedFiles::abandon(std::uint64_t id) {
   }
 }
 
-std::uint64_t ShippedFiles::append(Upload& upload, const PutFileRequest& chunk,
-                                   std::uint64_t client) {
+ShippedFiles::Progress ShippedFiles::append(Upload& upload, const PutFileRequest& chunk,
+                                            const Sender& sender) {
   const std::lock_guard lock(upload.mutex);
-  if (upload.ended) return 0;
-  if (chunk.offset != upload.size) return upload.size;
+  if (upload.ended) return {};
+  if (chunk.offset != upload.size) return {upload.size};
   upload.ended = true;  // Unless all goes well, and more is to come.
   upload.last_chunk = steady_now();
   upload.size += chunk.data.size();
@@ -237,7 +240,7 @@ std::uint64_t ShippedFiles::append(Upload& upload, const PutFileRequest& chunk,
   upload.hash.add(chunk.data);
   if (upload.size < chunk.size) {
     upload.ended = false;
-    return upload.size;
+    return {upload.size};
   }
 
   if (upload.hash.finish() != chunk.sha256) {
@@ -248,29 +251,31 @@ std::uint64_t ShippedFiles::append(Upload& upload, const PutFileRequest& chunk,
   // The file must not be found before its name is synced.
   const std::lock_guard names(names_mutex_);
   blobs_.rename(upload.blob, shipped_blob(chunk.sha256));
-  reserve(chunk.sha256, client);
+  reserve(chunk.sha256, sender.client);
   const std::lock_guard uploads(uploads_mutex_);
-  uploads_.erase(chunk.upload);
-  return chunk.size;
+  uploads_.erase({sender.user, chunk.upload});
+  return {chunk.size, true};
 }
 
-std::uint64_t ShippedFiles::put(const PutFileRequest& chunk, std::uint64_t client) {
+ShippedFiles::Progress ShippedFiles::put(const PutFileRequest& chunk, const Sender& sender) {
   if (chunk.offset > chunk.size || chunk.data.size() > chunk.size - chunk.offset) {
     throw Refusal(errors::invalid_request, "the chunk reaches past the file's end");
   }
-  auto upload = upload_under_way(chunk.upload);
-  const bool here = reserve_if_present({chunk.sha256}, client).front();
+  const UploadId id{sender.user, chunk.upload};
+  auto upload = upload_under_way(id);
+  const bool here =
+      !sender.must_send_all && reserve_if_present({chunk.sha256}, sender.client).front();
   // A file that has come since this upload began was checked on its way in.
   if (here &&
       (upload ? !upload->replaces : is_intact(chunk.sha256, steady_now() + verify_timeout))) {
-    abandon(chunk.upload);
-    return chunk.size;
+    abandon(id);
+    return {chunk.size, true};
   }
-  if (!upload && chunk.offset == 0) upload = begin_upload(chunk.upload, here);
+  if (!upload && chunk.offset == 0) upload = begin_upload(id, here);
   try {
-    return upload ? append(*upload, chunk, client) : 0;
+    return upload ? append(*upload, chunk, sender) : Progress{};
   } catch (...) {
-    abandon(chunk.upload);
+    abandon(id);
     throw;
   }
 }

@@ -14,25 +14,36 @@
 #include <muster/common/transfer_messages.h>
 
 #include "jobtracker/base/file_names.h"
+#include "jobtracker/base/request.h"
 #include "jobtracker/store/blobs/blobs.h"
 
 namespace muster::jobtracker {
 
 /// The blob's name. Throws Refusal if `hash` is not a SHA-256.
 std::string shipped_blob(const std::string& hash);
+Refusal not_uploaded(const std::string& hash);
 
 /// It throws Refusal for a bad request, and what Blobs throws. `client` is the id that calls carry.
 class ShippedFiles {
  public:
+  struct Sender {
+    std::uint64_t client = 0;
+    std::string user;            ///< Each user's uploads have ids of their own.
+    bool must_send_all = false;  ///< Even if the file is here already.
+  };
+  struct Progress {
+    std::uint64_t next = 0;  ///< Where the next chunk starts.
+    bool is_stored = false;  ///< Which `next` cannot tell, since the sender chooses the size.
+  };
+
   explicit ShippedFiles(Blobs& blobs) : blobs_(blobs) {}
 
   /// Returns the hashes whose files are missing or damaged, for which it reads every file. The
   /// files that exist are reserved for the client for a day.
   std::vector<std::string> find(const std::vector<std::string>& hashes, std::uint64_t client);
 
-  /// Returns where the next chunk starts. A complete file replaces a damaged one, and is reserved
-  /// as by find().
-  std::uint64_t put(const PutFileRequest& chunk, std::uint64_t client);
+  /// A complete file replaces the stored one, and is reserved as by find().
+  Progress put(const PutFileRequest& chunk, const Sender& sender);
 
   /// The caller must check the hash. Throws Refusal if the file is missing or unreadable.
   std::string read(const std::string& hash, std::uint64_t offset, std::uint64_t limit) const;
@@ -46,7 +57,8 @@ class ShippedFiles {
   // before any other job is committed.
 
   /// For a file that no job uses. A reservation or a hold, now or before the second step, keeps it.
-  void mark_unused(const std::string& hash);
+  /// Returns whether it is marked.
+  bool mark_unused(const std::string& hash);
   void remove_if_unused(const std::string& hash);
 
   /// Drops expired reservations, stalled uploads, and uploads left by an earlier start.
@@ -57,6 +69,7 @@ class ShippedFiles {
 
  private:
   using Time = std::chrono::steady_clock::time_point;
+  using UploadId = std::pair<std::string, std::uint64_t>;
   struct Upload;
 
   /// Shared with the tokens, which may outlive this object.
@@ -72,10 +85,10 @@ class ShippedFiles {
                                        std::uint64_t client);
   bool is_intact(const std::string& hash, Time deadline) const;
   void reserve(const std::string& hash, std::uint64_t client);
-  std::shared_ptr<Upload> upload_under_way(std::uint64_t id);
-  std::shared_ptr<Upload> begin_upload(std::uint64_t id, bool replaces);
-  std::uint64_t append(Upload& upload, const PutFileRequest& chunk, std::uint64_t client);
-  void abandon(std::uint64_t id);
+  std::shared_ptr<Upload> upload_under_way(const UploadId& id);
+  std::shared_ptr<Upload> begin_upload(const UploadId& id, bool replaces);
+  Progress append(Upload& upload, const PutFileRequest& chunk, const Sender& sender);
+  void abandon(const UploadId& id);
   void remove_stray_uploads();
 
   Blobs& blobs_;
@@ -84,7 +97,7 @@ class ShippedFiles {
   std::shared_ptr<Claims> claims_ = std::make_shared<Claims>();
 
   std::mutex uploads_mutex_;
-  std::map<std::uint64_t, std::shared_ptr<Upload>> uploads_;
+  std::map<UploadId, std::shared_ptr<Upload>> uploads_;
 };
 
 }  // namespace muster::jobtracker

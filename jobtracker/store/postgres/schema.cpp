@@ -57,9 +57,15 @@ void create_postgres_tables(Database& database) {
   database.execute(postgres::lease_schema);
 }
 
-/// The tables stay as they are. An older jobtracker would drop the records' new fields, and miss
-/// the outputs that have checksums.
-void postgres_to_version_2(Database& /*database*/) {}
+/// An older jobtracker would also drop the records' new fields, and miss the outputs that have
+/// checksums.
+void postgres_to_version_2(Database& database) {
+  database.execute(R"sql(
+    CREATE TABLE file_owners (sha256 bytea, "user" bytea, PRIMARY KEY (sha256, "user"));
+    INSERT INTO file_owners
+      SELECT DISTINCT f.sha256, d."user" FROM file_users f JOIN job_definitions d ON d.id = f.job;
+  )sql");
+}
 
 constexpr std::array<Migration, 2> released_postgres_migrations{create_postgres_tables,
                                                                 postgres_to_version_2};

@@ -73,9 +73,16 @@ void choose_layout(SqliteDatabase& database) {
   database.execute("PRAGMA auto_vacuum = INCREMENTAL");
 }
 
-/// The tables stay as they are. An older jobtracker would drop the records' new fields, and miss
-/// the outputs that have checksums.
-void to_version_2(Database& /*database*/) {}
+/// An older jobtracker would also drop the records' new fields, and miss the outputs that have
+/// checksums.
+void to_version_2(Database& database) {
+  database.execute(R"sql(
+    -- The users who have sent all of a shipped file, and so may name it.
+    CREATE TABLE file_owners (sha256 BLOB, user BLOB, PRIMARY KEY (sha256, user)) WITHOUT ROWID;
+    INSERT INTO file_owners
+      SELECT DISTINCT f.sha256, d.user FROM file_users f JOIN job_definitions d ON d.id = f.job;
+  )sql");
+}
 
 constexpr std::array<Migration, 2> released_migrations{create_tables, to_version_2};
 

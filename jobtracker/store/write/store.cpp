@@ -74,6 +74,38 @@ bool Store::uses_file(const std::string& sha256) {
   return database_->number("SELECT 1 FROM file_users WHERE sha256 = $1", sha256).has_value();
 }
 
+bool Store::owns_file(const std::string& user, const std::string& sha256) {
+  return database_
+      ->number("SELECT 1 FROM file_owners WHERE sha256 = $1 AND \"user\" = $2", sha256, user)
+      .has_value();
+}
+
+void Store::add_file_owner(const std::string& user, const std::string& sha256) {
+  if (owns_file(user, sha256)) return;
+  counted_transaction(std::nullopt, [&] {
+    database_->run("INSERT INTO file_owners VALUES ($1, $2)", sha256, user);
+  });
+}
+
+void Store::remove_file_owners(std::vector<std::string> sha256s) {
+  std::erase_if(sha256s, [this](const std::string& sha256) {
+    return !database_->number("SELECT 1 FROM file_owners WHERE sha256 = $1", sha256);
+  });
+  if (sha256s.empty()) return;
+  counted_transaction(std::nullopt, [&] {
+    for (const std::string& sha256 : sha256s)
+      database_->run("DELETE FROM file_owners WHERE sha256 = $1", sha256);
+  });
+}
+
+void Store::derive_file_owners() {
+  counted_transaction(std::nullopt, [&] {
+    database_->run(
+        "INSERT INTO file_owners SELECT DISTINCT f.sha256, d.\"user\" "
+        "FROM file_users f JOIN job_definitions d ON d.id = f.job");
+  });
+}
+
 void Store::write_items(const ItemBatch& batch) {
   for (auto next = batch.items.begin(); next != batch.items.end();) {
     const auto first = next;

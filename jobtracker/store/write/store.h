@@ -34,6 +34,14 @@ class Store : public StoreReader {
   std::vector<std::string> take_dereferenced_files() { return std::exchange(dereferenced_, {}); }
   bool uses_file(const std::string& sha256);
 
+  // A user owns a shipped file from when she has sent all of it until it is deleted.
+
+  bool owns_file(const std::string& user, const std::string& sha256);
+  void add_file_owner(const std::string& user, const std::string& sha256);
+  void remove_file_owners(std::vector<std::string> sha256s);
+  /// For a restore: a backup has no owners, but each job's user had its files.
+  void derive_file_owners();
+
  protected:
   explicit Store(std::unique_ptr<Database> database)
       : StoreReader(*database), database_(std::move(database)) {}

@@ -60,6 +60,15 @@ TEST(QueueSpecs, TimeLimitComesFromEitherSideButNotFromBoth) {
   EXPECT_THROW(checked_queue({.max = 0}, {}), UsageError);
 }
 
+TEST(ExpectedTrackers, AreNotAskedForUsersWhomTheLastOneDidNotServe) {
+  const QueueRecord queue{.id = 1, .spec = {.time_limit = 1h}};
+  const Shape of_user{.owner = {"ana", false}};
+  EXPECT_EQ(ExpectedTracker(queue, {}).slots(of_user), 1U);
+  const ExpectedTracker unable(queue, {}, {}, Sharing{.obstacle = "it is old"});
+  EXPECT_THAT(unable.objection(of_user), testing::HasSubstr("tasks of ana, since it is old"));
+  EXPECT_EQ(unable.slots({}), 1U);
+}
+
 TEST(ExpectedTrackers, CountOnlyTasksThatCouldRunThere) {
   QueueRecord queue{.id = 1, .spec = {.time_limit = 1h, .labels = {{"os", "a"}}}};
   const ExpectedTracker expected_tracker(queue, {.cpus = 8, .gpus = 0});

@@ -96,21 +96,28 @@ Node& CoreTest::join(const std::string& name, Resources capacity) {
 }
 
 Node& CoreTest::join_as(TrackerInfo info, std::optional<Duration> time_left) {
+  if (info.sharing == Sharing{}) info.sharing.confines = true;
+  return join_with_key(tracker_key, std::move(info), time_left);
+}
+
+Node& CoreTest::join_with_key(const User& key, TrackerInfo info,
+                              std::optional<Duration> time_left) {
   Node& node = nodes_.emplace_back(SessionId{nodes_.size() + 1}, std::move(info));
   node.time_left = time_left;
+  node.key = key;
   register_again(node);
   return node;
 }
 
 void CoreTest::register_again(Node& node, std::vector<LaunchId> launches) {
   node.must_register = true;
-  node.info.name =
-      ask<RegisterReply>(&Core::register_tracker, RegisterRequest{.session = node.session,
-                                                                  .link = ++node.link,
-                                                                  .info = node.info,
-                                                                  .time_left = node.time_left,
-                                                                  .launches = std::move(launches)})
-          .name;
+  node.info.name = ask<RegisterReply>(&Core::register_tracker, node.key,
+                                      RegisterRequest{.session = node.session,
+                                                      .link = ++node.link,
+                                                      .info = node.info,
+                                                      .time_left = node.time_left,
+                                                      .launches = std::move(launches)})
+                       .name;
   node.sequence = node.applied = 0;
   node.unanswered = 0;
   node.silent = node.must_register = false;
@@ -120,6 +127,7 @@ void CoreTest::register_again(Node& node, std::vector<LaunchId> launches) {
 void CoreTest::send_heartbeat(Node& node, std::vector<AttemptReport> reports, Presence presence) {
   ++node.unanswered;
   core->heartbeat(
+      node.key,
       {node.session, node.link, ++node.sequence, node.applied, presence, std::move(reports)},
       [&node, link = node.link](Outcome<HeartbeatReply> reply) {
         if (link != node.link || node.silent) return;

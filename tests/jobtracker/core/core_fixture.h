@@ -27,6 +27,7 @@ struct Node {
   bool must_register = false;
   int unanswered = 0;
   std::optional<Duration> time_left;
+  User key;
 
   // What it has been told, and the test has not yet taken.
   std::deque<Launch> launches;
@@ -79,7 +80,9 @@ class CoreTest : public testing::Test {
   ForgetJobsReply forget(JobId job);
 
   Node& join(const std::string& name, Resources capacity = {});
+  /// Unless `info` says how it shares, it confines.
   Node& join_as(TrackerInfo info, std::optional<Duration> time_left = {});
+  Node& join_with_key(const User& key, TrackerInfo info, std::optional<Duration> time_left = {});
   void register_again(Node& node, std::vector<LaunchId> launches = {});
   void report(Node& node, std::vector<AttemptReport> reports,
               Presence presence = Presence::serving);
@@ -103,6 +106,7 @@ class CoreTest : public testing::Test {
   const User ana{"ana", Role::user};
   const User ben{"ben", Role::user};
   const User root{"root", Role::admin};
+  const User tracker_key{"tasktracker", Role::tasktracker};
 
   sim::MemoryStore store{StoreId{77}};
   Now now{Instant{} + std::chrono::hours{1}, Timestamp{} + std::chrono::days{20000}};

@@ -43,10 +43,11 @@ TEST_F(Reconciliation, ALaunchThatNeverArrivedCostsNothing) {
 TEST_F(Reconciliation, ANewLifeLosesTheOldOnesAttemptsAtOnce) {
   start(node);
   node.silent = true;
-  ask<RegisterReply>(&Core::register_tracker, RegisterRequest{.session = SessionId{99},
-                                                              .link = 1,
-                                                              .previous_session = node.session,
-                                                              .info = node.info});
+  ask<RegisterReply>(&Core::register_tracker, node.key,
+                     RegisterRequest{.session = SessionId{99},
+                                     .link = 1,
+                                     .previous_session = node.session,
+                                     .info = node.info});
   EXPECT_EQ(stored(job, 0).attempts.at(0).result.state, AttemptState::lost);
   EXPECT_EQ(stored(job, 0).attempts.at(1).session, SessionId{99});
 }
@@ -92,9 +93,9 @@ TEST_F(Reconciliation, ARepeatedHeartbeatChangesNothingAndAGapAsksForARegistrati
   const AttemptReport ended{
       .launch = node.launches.at(0).id, .phase = Phase::ended, .result = AttemptResult{}};
   Heartbeat beat{node.session, node.link, node.sequence, node.applied, Presence::serving, {ended}};
-  EXPECT_FALSE(ask<HeartbeatReply>(&Core::heartbeat, beat).register_again);
+  EXPECT_FALSE(ask<HeartbeatReply>(&Core::heartbeat, node.key, beat).register_again);
   beat.sequence += 2;
-  EXPECT_TRUE(ask<HeartbeatReply>(&Core::heartbeat, beat).register_again);
+  EXPECT_TRUE(ask<HeartbeatReply>(&Core::heartbeat, node.key, beat).register_again);
   EXPECT_EQ(stored(job).state, State::pending);
 }
 

@@ -34,6 +34,9 @@ TEST_P(FrozenVersion, ItsStoreAndItsFilesReadAsTheyWereWritten) {
   SqliteStore store(folder);
   EXPECT_EQ(records_lost(GetParam(), store), "");
   EXPECT_THAT(store.next_in_trash(), testing::ElementsAre(JobId{4}));
+  if (GetParam() == "version1") {
+    EXPECT_TRUE(store.owns_file(store.job(JobId{3})->definition.user, std::string(64, 'a')));
+  }
   FolderBlobs blobs(folder);
   EXPECT_EQ(blobs_lost(blobs), "");
 
@@ -52,6 +55,7 @@ TEST_P(FrozenVersion, ItsBackupRestores) {
   SqliteStore store(restored);
   give_identity_of_sample(store);
   EXPECT_EQ(records_lost(GetParam(), store), "");
+  EXPECT_TRUE(store.owns_file(store.job(JobId{3})->definition.user, std::string(64, 'a')));
   FolderBlobs blobs(restored);
   EXPECT_EQ(OutputFiles(blobs).read({JobId{1}, LaunchId{3}, Stream::err}, 0, 100), "boom");
   EXPECT_EQ(read_file(restored / "files" / std::string(64, 'a')), "abc");

@@ -217,11 +217,22 @@ Changes sample_changes() {
   changes.items.push_back(
       {ItemListId{2}, 0, {{"unclaimed", {}, {{"in/a", std::string(64, 'a'), 3, true, true}}}}});
   changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon});
-  const TrackerInfo info{"n1", true, {8, 1 << 30, {{"gpu", 2}}}, {{"rack", "7"}}, 1, "host", "1.0"};
+  TrackerInfo info{"n1", true, {8, 1 << 30, {{"gpu", 2}}}, {{"rack", "7"}}, 1, "host", "1.0"};
+  info.sharing = {true, true, true, "bo", "it is old"};
   changes.trackers.push_back(
       {SessionId{5}, 1, {.name = "gone"}, noon, true, true, {}, 0, {}, {}, true});
-  changes.trackers.push_back(
-      {sample_session, 6, info, noon, false, true, noon + 1h, 2, 4h, "its disk is full"});
+  changes.trackers.push_back({sample_session,
+                              6,
+                              info,
+                              noon,
+                              false,
+                              true,
+                              noon + 1h,
+                              2,
+                              4h,
+                              "its disk is full",
+                              false,
+                              {"bo", true}});
   return changes;
 }
 

@@ -12,7 +12,8 @@ namespace {
 class Shipped : public testing::Test {
  protected:
   std::uint64_t put(std::uint64_t offset, const std::string& data) {
-    return files.put({.upload = 7, .sha256 = abc, .size = 3, .offset = offset, .data = data}, ana);
+    return files.put({.upload = 7, .sha256 = abc, .size = 3, .offset = offset, .data = data}, {ana})
+        .next;
   }
 
   /// As when no job uses the file.
@@ -50,6 +51,18 @@ TEST_F(Shipped, ADamagedFileIsAskedForAndStaysUntilAllOfTheGoodCopyHasCome) {
   EXPECT_EQ(put(2, "c"), 3U);
   EXPECT_EQ(files.read(abc, 0, 99), "abc");
   EXPECT_THAT(files.find({abc}, ana), testing::IsEmpty());
+}
+
+TEST_F(Shipped, OneWhoMustSendAllGainsNothingFromTheStoredCopyOrAnothersUpload) {
+  const ShippedFiles::Sender stranger{bo, "bo", true};
+  put(0, "ab");
+  EXPECT_EQ(files.put({7, abc, 3, 2, "c"}, stranger).next, 0U);
+  put(2, "c");
+  EXPECT_EQ(files.put({7, abc, 3, 0, "a"}, stranger).next, 1U);
+  EXPECT_FALSE(files.put({7, abc, 1, 0, "a"}, stranger).is_stored);
+  EXPECT_THROW(files.put({7, abc, 3, 1, "xx"}, stranger), Refusal);
+  EXPECT_TRUE(files.put({7, abc, 3, 0, "abc"}, stranger).is_stored);
+  EXPECT_EQ(files.hashes(), std::vector{abc});
 }
 
 TEST_F(Shipped, OtherBytesThanAnnouncedLeaveNothing) {

@@ -93,6 +93,20 @@ TEST_P(StoreContract, ReturnsEachRecordAsItWasCommitted) {
       testing::UnorderedElementsAre(to_json(sample.trackers[0]), to_json(sample.trackers[1])));
 }
 
+TEST_P(StoreContract, AFileBelongsToThoseWhoSentItUntilItIsDeleted) {
+  fill_with_sample(*store);
+  const std::string hash(64, 'a');
+  store->remove_file_owners({hash});
+  store->derive_file_owners();
+  EXPECT_TRUE(store->owns_file(store->job(JobId{3})->definition.user, hash));
+  EXPECT_FALSE(store->owns_file("cy", hash));
+  store->add_file_owner("cy", hash);
+  store->add_file_owner("cy", hash);
+  EXPECT_TRUE(store->owns_file("cy", hash));
+  store->remove_file_owners({hash});
+  EXPECT_FALSE(store->owns_file("cy", hash));
+}
+
 TEST_P(StoreContract, ASnapshotHasTheOpenJobsAndThoseThatTheyFollow) {
   fill_with_sample(*store);
   add_finished_jobs(*store, 1, 10);

@@ -166,12 +166,17 @@ struct TrackerStatus {
   std::string version;
   Timestamp joined;
   std::string problem;  ///< Why it gets less work than it offers to do, if there is a reason.
+  /// How it runs the tasks of the role `user`: "accounts", "confined" or "trusted"; two of these,
+  /// as in "accounts,confined", where the second is for those with no account; or "none".
+  std::string user_tasks;
+  std::string only_user;  ///< If set, it runs nobody else's jobs.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(name) & BOOST_NVP(state) & BOOST_NVP(cpus) & BOOST_NVP(running) &
         BOOST_NVP(memory) & BOOST_NVP(resources) & BOOST_NVP(labels) & BOOST_NVP(in_use) &
-        BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(joined) & BOOST_NVP(problem);
+        BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(joined) & BOOST_NVP(problem) &
+        BOOST_NVP(user_tasks) & BOOST_NVP(only_user);
   }
 };
 
