@@ -9,6 +9,7 @@ add_library(
   core/jobs/lifecycle.cpp
   core/jobs/tasks.cpp
   core/operations/explain.cpp
+  core/operations/explain_refusal.cpp
   core/operations/heartbeats.cpp
   core/operations/queries.cpp
   core/operations/recovery.cpp
@@ -22,9 +23,11 @@ add_library(
   core/operations/submit_digest.cpp
   core/operations/tracker_admin.cpp
   core/operations/uploads.cpp
+  core/operations/user_changes.cpp
   core/operations/waiters.cpp
   core/rules/dependencies.cpp
   core/rules/failure_streaks.cpp
+  core/rules/grants.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
   core/rules/stages.cpp
@@ -40,7 +43,8 @@ add_library(
   core/trackers/room.cpp
   core/trackers/suspension.cpp
   core/trackers/tracker_pool.cpp
-  core/trackers/tracker_table.cpp)
+  core/trackers/tracker_table.cpp
+  core/users/user_table.cpp)
 target_link_libraries(jobtracker_core PUBLIC jobtracker_records)
 
 find_package(ZLIB REQUIRED)
@@ -104,6 +108,7 @@ add_library(
   service/transfers.cpp
   service/urgent_kills.cpp
   store/blob_thread.cpp
+  store/file_owners.cpp
   store/listing_queue.cpp
   store/store_thread.cpp)
 target_link_libraries(jobtracker_shell PUBLIC jobtracker_meter jobtracker_store muster_daemon

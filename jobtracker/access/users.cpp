@@ -67,7 +67,9 @@ std::vector<UserStatus> Users::list() const {
   const std::shared_lock lock(mutex_);
   std::vector<UserStatus> list;
   list.reserve(users_.size());
-  for (const auto& [name, user] : users_) list.push_back({name, user.role, name == owner_});
+  for (const auto& [name, user] : users_) {
+    list.push_back({name, user.role, name == owner_, user.os_user, user.limits});
+  }
   return list;
 }
 
@@ -115,6 +117,13 @@ User Users::caller() const {
   const std::string& name = ipc::current_call().caller.identity;
   const std::shared_lock lock(mutex_);
   return {name, existing(name).role};
+}
+
+User Users::calling_tracker() const {
+  User user = caller();
+  const std::shared_lock lock(mutex_);
+  if (user.name == owner_) user.name = tracker_user;
+  return user;
 }
 
 const UserRecord& Users::existing(std::string_view name) const {

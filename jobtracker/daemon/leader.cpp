@@ -96,13 +96,15 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
        .on_shutdown = [&daemon] { daemon.request_stop(); },
        .on_damage = [&daemon](const std::string& reason) { daemon.fail(1, reason); }});
   job_tracker.start().get();
-  OutputReads output_reads(job_tracker, options.handlers);
-  Transfers transfers(store, cluster.store, users, output_reads);
+  OutputReads output_reads(job_tracker, users, options.handlers);
+  Transfers transfers(job_tracker, store, cluster.store, users, output_reads);
   Backups backups(service, store, users);
   backups.start().get();
   Allocator allocator(service, job_tracker, channel, store, users, folder,
                       daemon.inherited_descriptor_limit());
-  AccessAdmin access(service, store, users, {options.policy, folder});
+  AccessAdmin access(service, store, users, {options.policy, folder}, [&job_tracker] {
+    job_tracker.with_driver([](CoreDriver& driver) { driver.refresh_users(); }).get();
+  });
 
   const Ports wanted = term.prepare_to_listen(cluster);
   const ConnectionLimits limits = connection_limits(options);

@@ -17,16 +17,16 @@ using testing::StartsWith;
 
 /// The initials of the roles that may call it: admin, user, viewer, tasktracker.
 const std::map<std::string, std::string> roles_by_method{
-    {"AdminOperationsProtocol.drain", "a"},
+    {"AdminOperationsProtocol.drain", "au"},
     {"AdminOperationsProtocol.shutdown", "a"},
     {"AllocationProtocol.add_queue", "a"},
     {"AllocationProtocol.get_queues", "auv"},
     {"AllocationProtocol.remove_queue", "a"},
     {"BackupProtocol.read_backup", "a"},
     {"DashboardProtocol.get_dashboard", "auv"},
-    {"InterTrackerProtocol.get_kills", "at"},
-    {"InterTrackerProtocol.heartbeat", "at"},
-    {"InterTrackerProtocol.register_tracker", "at"},
+    {"InterTrackerProtocol.get_kills", "aut"},
+    {"InterTrackerProtocol.heartbeat", "aut"},
+    {"InterTrackerProtocol.register_tracker", "aut"},
     {"JobSubmissionProtocol.explain", "auv"},
     {"JobSubmissionProtocol.find_job", "auv"},
     {"JobSubmissionProtocol.forget_jobs", "au"},
@@ -48,18 +48,19 @@ const std::map<std::string, std::string> roles_by_method{
     {"MonitoringProtocol.get_job_overview", "auv"},
     {"MonitoringProtocol.get_pipeline", "auv"},
     {"MonitoringProtocol.get_rpc_metrics", "auv"},
-    {"OutputReadProtocol.answer_read", "at"},
+    {"OutputReadProtocol.answer_read", "aut"},
     {"ReflectionProtocol.list_protocols", "auv"},
     {"RefreshAuthorizationPolicyProtocol.refresh_policy", "a"},
     {"TransferProtocol.find_files", "au"},
-    {"TransferProtocol.get_file", "at"},
+    {"TransferProtocol.get_file", "aut"},
     {"TransferProtocol.get_output", "au"},
     {"TransferProtocol.put_file", "au"},
-    {"TransferProtocol.put_output", "at"},
+    {"TransferProtocol.put_output", "aut"},
     {"UserManagementProtocol.add_user", "a"},
     {"UserManagementProtocol.get_users", "a"},
     {"UserManagementProtocol.remove_user", "a"},
     {"UserManagementProtocol.replace_key", "a"},
+    {"UserManagementProtocol.set_user", "a"},
 };
 
 class Roles : public TeamTest {
