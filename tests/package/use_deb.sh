@@ -7,12 +7,14 @@ cd /root  # As under sudo, the services' users cannot enter it.
 
 # start DAEMON
 start() {
-  local unit=/usr/lib/systemd/system/muster-$1.service user
+  local unit=/usr/lib/systemd/system/muster-$1.service user command
   setting() { sed -n "s/^$1=//p" "$unit"; }
   user=$(setting User)
   install -d -o "$user" -g "$user" -m "$(setting StateDirectoryMode)" "/var/lib/$(setting StateDirectory)"
-  # shellcheck disable=SC2046  # A command line.
-  env --chdir / setpriv --reuid "$user" --regid "$user" --init-groups $(setting ExecStart) &
+  command=$(setting ExecStart)
+  [[ $command != '!'* ]] || user=root
+  # shellcheck disable=SC2086  # A command line.
+  env --chdir / setpriv --reuid "$user" --regid "$user" --init-groups ${command#!} &
 }
 
 as_owner() { runuser -u muster -- jobclient --dir /var/lib/muster "$@"; }
@@ -25,9 +27,10 @@ start tasktracker
 expect "$(as_owner run --cwd /tmp -- id -un)" muster-task
 expect "$(as_owner run --cwd /tmp --shell 'cat /var/lib/muster/access.json 2>&1 || true')" \
   "cat: /var/lib/muster/access.json: Permission denied"
-as_owner admin add-user ana >ana.json
+as_owner admin add-user ana --os-user ana >ana.json
 install -m 600 -o ana ana.json /home/ana
 cd /home/ana
+expect "$(runuser -u ana -- jobclient --access ana.json run -- id -un)" ana
 runuser -u ana -- /opt/real_job.sh --access /home/ana/ana.json
 runuser -u ana -- /opt/real_job.sh --local
 as_owner admin shutdown --trackers

@@ -5,6 +5,7 @@
 source tests/bench/harness.sh
 
 slots=2
+tasktracker_flags=()
 taskvine_prefix=$PWD/build/taskvine
 
 # enter_own_network SET_UP: calls that function, which may download, and then starts the benchmark
@@ -47,14 +48,14 @@ least() { printf '%s\n' "$@" | sort -n | sed -n 1p; }
 has_joined() { [[ $(jobclient --access "$1/access.json" trackers) == *active* ]]; }
 
 # start_cluster DIR [FLAG...]: sets $jobtracker and $tasktracker to their pids. The jobtracker gets
-# the flags, and loads the library $preload if that is set.
+# the flags, and loads the library $preload if that is set. The tasktracker gets $tasktracker_flags.
 # shellcheck disable=SC2034
 start_cluster() {
   LD_PRELOAD=${preload-} jobtracker --dir "$@" --listen 127.0.0.1 --log-level warning &
   jobtracker=$!
   await jobclient --access "$1/access.json" trackers
   tasktracker --access "$1/tracker-access.json" --cpus $slots --work-dir "$1.work" \
-    --log-level warning &
+    --log-level warning "${tasktracker_flags[@]}" &
   tasktracker=$!
   await has_joined "$1"
   run_on_cluster "$1" 100 /bin/true

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What Muster adds to the cost of starting a process: tasks of /bin/true on two slots, durable and
 # over TLS, beside a bare posix_spawn loop, xargs and the peers; with either store, and with a slow
-# disk, and beside the newest release. Then the idle daemons.
+# disk, for users who are not admins, and beside the newest release. Then the idle daemons.
 source tests/bench/contenders/contenders.sh
 source tests/release.sh
 
@@ -24,12 +24,22 @@ start_cluster "$scratch/postgres" --store "$url"
 preload=$PWD/build/tests/bench/libslow_sync.so start_cluster "$scratch/slow_sync"
 release=$(build_release)
 PATH=$release:$PATH start_cluster "$scratch/release"
+# Every Debian has the account `daemon`. Only root can run tasks as it.
+((EUID != 0)) || tasktracker_flags=(--allow-account daemon)
 start_cluster "$MUSTER_DIR"
+ways=confined
+((EUID != 0)) || ways+=" account"
+as_owner() { jobclient --access "$MUSTER_DIR/access.json" "$@"; }
+mkdir "$scratch"/{confined,account}
+as_owner admin add-user confined >"$scratch/confined/access.json"
+as_owner admin add-user account --os-user daemon >"$scratch/account/access.json"
 connect_peers
 
 run_postgres() { run_on_cluster "$scratch/postgres" "$@"; }
 run_slow_sync() { run_on_cluster "$scratch/slow_sync" "$@"; }
 run_release() { PATH=$release:$PATH run_on_cluster "$scratch/release" "$@"; }
+run_confined() { run_on_cluster "$scratch/confined" "$@"; }
+run_account() { cd / && run_on_cluster "$scratch/account" "$@" && cd "$OLDPWD" || exit; }
 run_xargs() {
   seq "$1" >"$scratch/items"
   timed took xargs -P$slots -n1 "${@:2}" <"$scratch/items"
@@ -52,11 +62,13 @@ time_tasks() {
 
 for ((round = 1; round <= rounds; round++)); do
   echo "round $round of $rounds" >&2
-  take_turns $round "spawn muster release slow_sync postgres xargs parallel dask taskvine" time_tasks
+  take_turns $round "spawn muster $ways release slow_sync postgres xargs parallel dask taskvine" \
+    time_tasks
   task_ns[best_peer]=$(least "${task_ns[parallel]}" "${task_ns[dask]}" "${task_ns[taskvine]}")
   for name in spawn release xargs parallel dask taskvine best_peer; do
     sample "tasks_rate_vs_$name" "${task_ns[$name]} / ${task_ns[muster]}"
   done
+  for name in $ways; do sample "${name}_rate_vs_admin" "${task_ns[muster]} / ${task_ns[$name]}"; done
   sample slow_sync_rate_vs_normal "${task_ns[muster]} / ${task_ns[slow_sync]}"
   sample postgres_rate_vs_sqlite "${task_ns[muster]} / ${task_ns[postgres]}"
 done
