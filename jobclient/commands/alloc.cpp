@@ -41,7 +41,13 @@ ExitCode add_queue(Context& context, const Arguments& arguments) {
                  .labels = pairs_of(arguments, "label", '=', "KEY=VALUE", as_text),
                  .resources = pairs_of(arguments, "resource", ':', "NAME:COUNT", as_count),
                  .tasktracker = arguments.text("tasktracker"),
-                 .setup = arguments.text("setup")};
+                 .setup = arguments.text("setup"),
+                 .share_network = arguments.has("share-network"),
+                 .trust_users = arguments.has("trust-users")};
+  arguments.options.each("share", [&spec](const std::string& path) {
+    if (!path.starts_with('/')) throw UsageError("give the absolute path that it has on the nodes");
+    spec.shares.push_back(path);
+  });
   spec.max = static_cast<std::uint32_t>(arguments.integer("max", 1, UINT32_MAX).value_or(spec.max));
   spec.idle_timeout = arguments.duration("idle-timeout").value_or(spec.idle_timeout);
 
@@ -118,7 +124,10 @@ CommandGroup alloc_commands() {
                     {"label", "KEY=VALUE", "For jobs to --require", true},
                     {"resource", "NAME:N", "A count that each tasktracker offers", true},
                     {"tasktracker", "FILE", "On the nodes (default: beside the jobtracker)"},
-                    {"setup", "SCRIPT", "Bash commands to run on the node first"}},
+                    {"setup", "SCRIPT", "Bash commands to run on the node first"},
+                    {"share", "PATH[:ro]", "A folder for the confined tasks of users", true},
+                    {"share-network", "", "Let those use the network"},
+                    {"trust-users", "", "Do not confine them: they run as the jobtracker's OS user"}},
         .details = "The jobtracker runs sbatch, as its own OS user. Each allocation is one "
                    "tasktracker on one node, which offers the CPUs, memory and GPUs that Slurm "
                    "gave it.",

@@ -113,6 +113,13 @@ std::optional<std::string> Users::user_of_token(std::string_view token) const {
   return found->second;
 }
 
+std::string Users::account_of(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = users_.find(name);
+  const bool has_one = found != users_.end() && !found->second.os_user.empty();
+  return has_one ? found->second.os_user : std::string{name};
+}
+
 User Users::caller() const {
   const std::string& name = ipc::current_call().caller.identity;
   const std::shared_lock lock(mutex_);

@@ -42,6 +42,9 @@ class Users {
   std::string token_of(std::string_view name, std::optional<uid_t> uid = std::nullopt) const;
   std::optional<std::string> user_of_token(std::string_view token) const;
 
+  /// Her OS account or, if she has been given none, her name.
+  std::string account_of(std::string_view name) const;
+
   /// The caller of the current method. Throws ipc::AccessDenied if that user has just been removed.
   User caller() const;
   /// The same for a tasktracker's calls. One that finds the cluster by its folder is the owner on

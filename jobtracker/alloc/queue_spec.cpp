@@ -99,6 +99,7 @@ QueueSpec checked_queue(QueueSpec spec, const Grant& grant) {
 
   std::string text = spec.tasktracker + spec.setup;
   for (const std::string& argument : spec.arguments) text += argument + ' ';
+  for (const std::string& share : spec.shares) text += share + ' ';
   for (const auto& [key, value] : spec.labels) text += value;
   if (text.size() > most_queue_text || text.find('\0') != std::string::npos) {
     throw UsageError(fmt::format("a queue's arguments and setup may have {} together, and no NUL",
@@ -119,6 +120,9 @@ std::string allocation_script(const QueueRecord& queue, const ScriptSetting& set
   for (const auto& [name, count] : spec.resources) {
     command.push_back(fmt::format("--resource={}:{}", name, count));
   }
+  for (const std::string& share : spec.shares) command.push_back("--share=" + share);
+  if (spec.share_network) command.emplace_back("--share-network");
+  if (spec.trust_users) command.emplace_back("--trust-users");
   const std::string setup =
       spec.setup.empty() ? "" : fmt::format("eval {} || exit", shell_quote(spec.setup));
   return fmt::format(

@@ -47,20 +47,20 @@ std::optional<uid_t> uid_of_account(const std::string& name) {
 }
 
 /// Root is no exception, because a proxy or a tunnel that runs as root calls for anybody.
-bool is_good_from(uid_t caller, std::string_view token, const std::string& user) {
+bool is_good_from(uid_t caller, std::string_view token, const std::string& account) {
   if (const auto uid = uid_of_token(token)) return caller == *uid;
-  return caller == ::geteuid() || caller == uid_of_account(user);
+  return caller == ::geteuid() || caller == uid_of_account(account);
 }
 
 }  // namespace
 
-std::optional<std::string> why_refused_on_loopback(const Request& head, std::string_view token) {
+std::optional<std::string> why_refused_on_loopback(const Request& head, std::string_view token, const std::string& account) {
   if (!head.peer_uid) {
     return "the kernel does not say which OS user is calling, and plain HTTP on loopback needs "
            "that; keep the connection open until the reply, and if that does not help, give the "
            "jobtracker a certificate with --http-cert";
   }
-  if (!is_good_from(*head.peer_uid, token, head.user)) {
+  if (!is_good_from(*head.peer_uid, token, account)) {
     return fmt::format(
         "this token of {0} is not for the OS user who is calling, uid {1}; if that account is "
         "yours, run `jobclient dashboard --os-user {1}` as {0} for one that is",

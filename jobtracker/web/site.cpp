@@ -114,7 +114,7 @@ std::optional<Response> Site::check_api_head(Request& head) const {
   if (!user) return invalid_token();
   head.user = std::move(*user);
   if (const auto reason =
-          head.plain_on_loopback ? why_refused_on_loopback(head, token) : std::nullopt) {
+          head.plain_on_loopback ? why_refused_on_loopback(head, token, backend_.account_of(head.user)) : std::nullopt) {
     backend_.note_refusal("HTTP: " + *reason);
     return error_response(403, {ipc::ErrorCode::access_denied, *reason});
   }

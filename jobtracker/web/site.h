@@ -15,6 +15,7 @@ namespace muster::jobtracker::web {
 struct Backend {
   /// For any thread.
   std::function<std::optional<std::string>(std::string_view token)> user_of_token;
+  std::function<std::string(std::string_view user)> account_of;
   /// Authorizes a call and runs it, with JSON in and out.
   std::function<ipc::Future<std::string>(ipc::Caller caller, std::string_view protocol,
                                          std::string_view method, std::string arguments)>

@@ -74,7 +74,7 @@ std::vector<fs::path> operators_folders() {
   const passwd* account = ::getpwuid(::geteuid());
   std::vector<fs::path> paths{account != nullptr ? account->pw_dir : "",
                               environment_variable("HOME"), environment_variable("XDG_RUNTIME_DIR"),
-                              "/run/user"};
+                              environment_variable("TMPDIR"), "/run/user"};
   std::erase_if(paths, [](const fs::path& path) { return !path.is_absolute(); });
   return paths;
 }

@@ -168,6 +168,22 @@ TEST_F(Security, UnixSocketRefusesAnotherUid) {
   EXPECT_EQ(metrics_of(*server, "echo").calls, 0U);
 }
 
+TEST_F(Security, AUnixSocketForAnyUidAdmitsAStranger) {
+  const TemporaryFolder folder;
+  ::chmod(folder.path.c_str(), 0777);
+  Address open_to_all = folder.socket();
+  open_to_all.any_uid = true;
+  serve(builder().listen(open_to_all));
+  std::optional<RawPeer> stranger;
+  if (!run_as_another_user([&] { stranger.emplace(folder.socket()); }))
+    GTEST_SKIP() << "needs root";
+
+  stranger->send(preamble(Engine::json) + raw_call(1, "echo", "{}"));
+  stranger->receive(6);
+  stranger->receive_frame();
+  EXPECT_EQ(metrics_of(*server, "echo").calls, 1U);
+}
+
 TEST_F(Security, ClientRefusesAUnixSocketOfAnotherUid) {
   const TemporaryFolder folder;
   ::chmod(folder.path.c_str(), 0777);

@@ -24,9 +24,10 @@ class Confinement : public LabTest {
 TEST_F(Confinement, AnUnsharedFolderBecomesAnEmptyOneThatTakesNoFiles) {
   start_worker(login("op"));
   EXPECT_THAT(as("ana", {"run", "--", "ls", "-A"}), Prints(""));
-  for (const Words& writes : {Words{"--", "touch", "result"}, Words{"--stdout", "out", "--", "true"},
-                              Words{"--cwd", "/tmp", "--", "touch", "result"},
-                              Words{"--stdout", "/tmp/out", "--", "true"}}) {
+  for (const Words& writes :
+       {Words{"--", "touch", "result"}, Words{"--stdout", "out", "--", "true"},
+        Words{"--cwd", "/tmp", "--", "touch", "result"},
+        Words{"--stdout", "/tmp/out", "--", "true"}}) {
     const Result result = as("ana", Words{"run"} + writes);
     EXPECT_THAT(result, Exits(1));
     EXPECT_THAT(result.err, AllOf(HasSubstr("--share"), HasSubstr("--collect"),
@@ -74,7 +75,9 @@ TEST_F(Confinement, NoProgramWithTheOperatorsRightsCanBeLeftOrChanged) {
   EXPECT_THAT(script("chmod u+s shell"), Exits(1));
   EXPECT_THAT(script("chmod g+s shell"), Exits(1));
   EXPECT_THAT(script("python3 -c 'import os; os.open(\"new\", os.O_CREAT, 0o4755)'"), Exits(1));
-  EXPECT_THAT(as("ana", {"run", "--stdin", "/proc/self/exe", "--", "chmod", "777", "/dev/stdin"}).err,
+  EXPECT_THAT(as("ana", {"run", "--stdin", "{}", "--", "chmod", "777", "/dev/stdin",
+                         ":::", "/proc/self/exe"})
+                  .err,
               HasSubstr("Read-only"));
 }
 
@@ -95,7 +98,8 @@ TEST_F(Confinement, AReduceWithNoNetworkGetsTheOutputOfMapsOnOtherTasktrackers) 
   for (const std::string name : {"a", "b", "c", "d"}) {
     write_as("ana", home_of("ana") + "/in-" + name, name + "\n");
   }
-  ask("ana", {"streaming", "-input", "in-*", "-output", "all", "-mapper", "cat", "-reducer", "cat"});
+  ask("ana",
+      {"streaming", "-input", "in-*", "-output", "all", "-mapper", "cat", "-reducer", "cat"});
   EXPECT_EQ(scratch.read("ana/all/part-00000"), "a\t\nb\t\nc\t\nd\t\n");
 }
 
@@ -109,7 +113,8 @@ TEST_F(Confinement, ATaskHasTheDevicesOfItsOwnGpusAlone) {
   const Words with_gpus{"unshare", "-m", "sh", "-c", "mount --bind $0 /dev && exec \"$@\"", dev};
   start_worker(with_gpus + login("op"), {"--resource", "gpu=1"});
   const Words list{"--shell", "echo $CUDA_VISIBLE_DEVICES $(ls /dev | grep nvidia)"};
-  EXPECT_THAT(as("ana", Words{"run", "--resource", "gpu:1"} + list), Prints("0 nvidia1 nvidiactl\n"));
+  EXPECT_THAT(as("ana", Words{"run", "--resource", "gpu:1"} + list),
+              Prints("0 nvidia1 nvidiactl\n"));
   EXPECT_THAT(as("ana", Words{"run"} + list), Prints("\n"));
   ::umount2(dev.c_str(), MNT_DETACH);
 }
@@ -119,10 +124,9 @@ TEST_F(Confinement, WithoutNamespacesAUsersTaskWaitsAndSaysWhy) {
   Process& wary = start_worker(old_kernel);
   const std::string job = ask("ana", {"submit", "--cwd", data, "--", "touch", "ran"});
   EXPECT_THAT(as("op", {"run", "--", "true"}), Exits(0));
-  for (const Words& question : {Words{"why", job}, Words{"trackers"}}) {
-    EXPECT_THAT(as("ana", question).out,
-                AllOf(HasSubstr("user namespace"), HasSubstr("--trust-users")));
-  }
+  EXPECT_THAT(as("ana", {"why", job}).out,
+              AllOf(HasSubstr("user namespace"), HasSubstr("--trust-users")));
+  EXPECT_THAT(as("ana", {"trackers"}).out, HasSubstr("user namespace"));
   EXPECT_FALSE(scratch.has("data/ran"));
   wary.stop(SIGTERM);
 

@@ -1,5 +1,6 @@
 #include "tests/e2e/sharing/lab.h"
 
+#include <csignal>
 #include <filesystem>
 #include <sstream>
 
@@ -35,7 +36,8 @@ void LabTest::make_accounts() {
   for (const auto& [file, text] : {std::pair{"passwd", passwd}, std::pair{"group", group}}) {
     const std::string copy = scratch.write(file, text);
     fs::permissions(copy, fs::perms{0644});
-    ASSERT_EQ(::mount(copy.c_str(), (fs::path{"/etc"} / file).c_str(), nullptr, MS_BIND, nullptr), 0);
+    ASSERT_EQ(::mount(copy.c_str(), (fs::path{"/etc"} / file).c_str(), nullptr, MS_BIND, nullptr),
+              0);
   }
 }
 
@@ -58,7 +60,9 @@ void LabTest::SetUp() {
 
 void LabTest::TearDown() {
   // Killed outright, a root tasktracker would leave its folder in /var/tmp.
-  if (!IsSkipped()) as("op", {"--connect-timeout", "1", "admin", "shutdown", "--trackers"});
+  for (Process* worker : workers_) {
+    if (worker->running()) worker->stop(SIGTERM);
+  }
   ClusterTest::TearDown();
   for (const std::string& mounted : Words{bin, "/etc/passwd", "/etc/group"}) {
     if (!IsSkipped()) ::umount2(mounted.c_str(), MNT_DETACH);
@@ -68,8 +72,8 @@ void LabTest::TearDown() {
 Words LabTest::login(const std::string& account) const {
   const std::string home = home_of(account);
   const Words key = account == "op" ? Words{} : Words{"MUSTER_ACCESS=" + home + "/key.json"};
-  return Words{"setpriv", "--reuid", account,  "--regid", account, "--init-groups",
-               "env",     "-i",      "--chdir", home} +
+  return Words{"setpriv",       "--reuid", account, "--regid", account,
+               "--init-groups", "env",     "-i",    "--chdir", home} +
          Words{"HOME=" + home, "USER=" + account, "PATH=" + bin + ":/usr/bin:/bin"} + key;
 }
 
@@ -96,6 +100,7 @@ Process& LabTest::start_worker(const Words& wrapper, const Words& flags) {
   const std::size_t before = std::max<std::size_t>(count(), 1);  // The heading.
   const Words key = wrapper.empty() ? Words{"--access", cluster + "/tracker-access.json"} : Words{};
   Process& daemon = start(wrapper + Words{bin + "/tasktracker", "--cpus", "4"} + key + flags);
+  workers_.push_back(&daemon);
   wait_until("the tasktracker serves", [&] {
     if (!daemon.running()) throw std::runtime_error(daemon.err());
     return count() > before;

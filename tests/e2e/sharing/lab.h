@@ -35,6 +35,8 @@ class LabTest : public ClusterTest {
 
  private:
   void make_accounts();
+
+  std::vector<Process*> workers_;
 };
 
 }  // namespace muster::e2e

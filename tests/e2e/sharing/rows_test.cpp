@@ -54,7 +54,8 @@ class Intrusion : public LabTest {
 TEST_F(Intrusion, AllWaysWorkWhereUsersAreTrusted) {
   start_worker(login("op"), {"--trust-users"});
   EXPECT_EQ(intrude("ben").size(), 11U);
-  EXPECT_THAT(as("ana", {"run", "--cwd", "/", "--stdin", key, "--", "cat"}).out, HasSubstr("key"));
+  EXPECT_THAT(as("ana", {"run", "--cwd", "/", "--stdin", "{}", "--", "cat", ":::", key}).out,
+              HasSubstr("key"));
 }
 
 TEST_F(Intrusion, AConfinedTaskDoesNotReachAnotherOfItsOwnUser) {
@@ -75,7 +76,8 @@ class EachRow : public Intrusion, public testing::WithParamInterface<Row> {
     std::filesystem::permissions(data, std::filesystem::perms::all);
     const Words share{"--share", data};
     if (GetParam() == Row::account || GetParam() == Row::service) {
-      for (const char* name : {"ana", "ben"}) ask("op", {"admin", "set-user", name, "--os-user", name});
+      for (const char* name : {"ana", "ben"})
+        ask("op", {"admin", "set-user", name, "--os-user", name});
     }
     switch (GetParam()) {
       case Row::account:
@@ -106,12 +108,13 @@ TEST_P(EachRow, ATaskReachesNothingThatIsNotHers) {
 
   const std::string secret = home_of("op") + "/secret";
   const auto run_task = [this](const Words& words) {
-    const Result result = as("ana", Words{"run", "--cwd", data} + words);
+    const Words folder = words[0] == "--collect" ? Words{} : Words{"--cwd", data};
+    const Result result = as("ana", Words{"run"} + folder + words);
     EXPECT_THAT(result.out + result.err, Not(HasSubstr("of the operator"))) << result;
     return result;
   };
-  EXPECT_THAT(run_task({"--stdin", secret, "--", "cat"}), Exits(1));
-  EXPECT_THAT(run_task({"--stdin", "/proc/1/root" + secret, "--", "cat"}), Exits(1));
+  EXPECT_THAT(run_task({"--stdin", "{}", "--", "cat", ":::", secret}), Exits(1));
+  EXPECT_THAT(run_task({"--stdin", "{}", "--", "cat", ":::", "/proc/1/root" + secret}), Exits(1));
   EXPECT_THAT(run_task({"--stdout", secret, "--", "echo", "spoilt"}), Exits(1));
   EXPECT_THAT(run_task({"--log", secret, "--", "echo", "spoilt"}), Exits(1));
   EXPECT_THAT(as("ana", {"run", "--cwd", home_of("op"), "--", "cat", "secret"}), Exits(1));
@@ -125,9 +128,11 @@ TEST_P(EachRow, ATaskReachesNothingThatIsNotHers) {
   wait_until("the link is there", [this] { return scratch.has("data/ready"); });
   EXPECT_THAT(as("ana", {"logs", job}).out, Not(HasSubstr("of the operator")));
   ask("ana", {"kill", job});
-  run_task({"--collect", "x", "--shell",
+  const Result spooled = run_task({"--collect", "x", "--max-lost", "1", "--shell",
             "touch x; head -c 4100 /dev/zero; until [ -s ${PWD%.*}.out ]; do sleep 0.01; done; "
-            "ln -sf " + secret + " ${PWD%.*}.out; head -c 100 /dev/zero"});
+            "ln -sf " +
+                secret + " ${PWD%.*}.out; head -c 100 /dev/zero"});
+  EXPECT_THAT(spooled, Exits(1));
   EXPECT_EQ(read_file(secret), "of the operator");
 }
 
@@ -142,7 +147,8 @@ TEST_P(EachRow, OrdinaryWorkRuns) {
               ":::", "3"});
   EXPECT_EQ(scratch.read("data/out/3"), "3\n");
   EXPECT_THAT(as("ana", {"logs", "last"}), Prints("3\n"));
-  EXPECT_EQ(as("ana", {"run", "--cwd", data, "--", "seq", "100000"}).out, run({"seq", "100000"}).out);
+  EXPECT_EQ(as("ana", {"run", "--cwd", data, "--", "seq", "100000"}).out,
+            run({"seq", "100000"}).out);
 
   write_as("ana", home_of("ana") + "/words", "b\na\nb\n");
   ASSERT_THAT(run(login("ana") + Words{"tar", "czf", "words.tgz", "words"}), Exits(0));
@@ -150,7 +156,8 @@ TEST_P(EachRow, OrdinaryWorkRuns) {
               "--fetch", "got", "--shell",
               "sort -u words more/words >sorted; jobclient task counter seen 2; "
               "jobclient task progress 0.5"});
-  EXPECT_EQ(run({"bash", "-c", "cat $(find " + home_of("ana") + "/got -name sorted)"}).out, "a\nb\n");
+  EXPECT_EQ(run({"bash", "-c", "cat $(find " + home_of("ana") + "/got -name sorted)"}).out,
+            "a\nb\n");
   EXPECT_THAT(as("ana", {"status", "last"}).out, HasSubstr("seen"));
 
   ask("ana", {"streaming", "-input", "words", "-output", "counts", "-mapper", "cat", "-reducer",
