@@ -45,6 +45,7 @@ add_executable(
   commands/support/waiting.cpp
   commands/task.cpp
   commands/tasks.cpp
+  commands/usage.cpp
   commands/users.cpp
   commands/wait.cpp
   main.cpp

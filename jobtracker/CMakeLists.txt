@@ -1,4 +1,5 @@
-add_library(jobtracker_records STATIC records/index_set.cpp records/task_numbering.cpp)
+add_library(jobtracker_records STATIC records/index_set.cpp records/stored_bytes.cpp
+                                      records/task_numbering.cpp)
 target_link_libraries(jobtracker_records PUBLIC muster::common)
 
 add_library(
@@ -8,6 +9,7 @@ add_library(
   core/jobs/job_table.cpp
   core/jobs/lifecycle.cpp
   core/jobs/tasks.cpp
+  core/operations/expiry.cpp
   core/operations/explain.cpp
   core/operations/heartbeats.cpp
   core/operations/queries.cpp
@@ -28,7 +30,9 @@ add_library(
   core/rules/failure_streaks.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
+  core/rules/quotas.cpp
   core/rules/stages.cpp
+  core/rules/usage_table.cpp
   core/schedule/job_queue.cpp
   core/schedule/placement.cpp
   core/schedule/scheduler.cpp
@@ -69,7 +73,8 @@ add_library(
   store/sqlite/schema.cpp
   store/sqlite/sqlite_store.cpp
   store/write/store.cpp
-  store/write/task_rows.cpp)
+  store/write/task_rows.cpp
+  store/write/usage_rows.cpp)
 target_link_libraries(jobtracker_store PUBLIC jobtracker_records PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 if(PostgreSQL_FOUND)
   target_sources(jobtracker_store PRIVATE store/postgres/connection.cpp store/postgres/session.cpp)
@@ -97,6 +102,7 @@ add_library(
   daemon/options.cpp
   listings/listings.cpp
   listings/outcomes.cpp
+  listings/usage.cpp
   listings/views.cpp
   service/core_driver.cpp
   service/job_tracker.cpp

@@ -101,6 +101,19 @@ Duration parse_duration(std::string_view text) {
   return Duration{std::llround(total)};
 }
 
+Duration parse_age(std::string_view text) {
+  const Duration age = parse_duration(text);
+  if (age == Duration::zero()) return age;
+  if (text.find_first_not_of("0123456789. ") == std::string_view::npos) {
+    throw UsageError(fmt::format("{} needs a unit, such as {}d for days", quote(text), text));
+  }
+  if (text.ends_with('M')) {
+    throw UsageError(fmt::format(
+        "{} could be minutes or months; write m for minutes, or 30d for a month", quote(text)));
+  }
+  return age;
+}
+
 std::uint64_t parse_size(std::string_view text) {
   auto rest = text;
   const auto size = take_quantity(rest);

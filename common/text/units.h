@@ -28,6 +28,9 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 
 /// `90` (seconds), `250ms`, `30s`, `5m`, `1h30m`, `1.5h`, `2d`; up to `limits::duration`.
 Duration parse_duration(std::string_view text);
+/// A duration that people think of in days or months, and that may delete. So it needs a unit,
+/// unless it is 0, and `M` is refused.
+Duration parse_age(std::string_view text);
 
 /// `4096` (bytes), `512M`, `1.5G`, `4GiB`, `4gb`: powers of 1024; up to `limits::resource_amount`.
 std::uint64_t parse_size(std::string_view text);

@@ -38,6 +38,10 @@ std::optional<Duration> Arguments::duration(std::string_view option) const {
   return parse_option(*this, option, parse_duration);
 }
 
+std::optional<Duration> Arguments::age(std::string_view option) const {
+  return parse_option(*this, option, parse_age);
+}
+
 std::optional<std::uint64_t> Arguments::size(std::string_view option) const {
   return parse_option(*this, option, parse_size);
 }

@@ -28,6 +28,7 @@ struct Arguments {
   /// Empty if the option was not given. It may not be given with an empty value.
   std::string text(std::string_view option) const;
   std::optional<Duration> duration(std::string_view option) const;
+  std::optional<Duration> age(std::string_view option) const;  ///< See parse_age().
   std::optional<std::uint64_t> size(std::string_view option) const;
   std::optional<std::int64_t> integer(std::string_view option, std::int64_t least,
                                       std::int64_t most) const;

@@ -17,6 +17,7 @@ Command tasks_command();
 Command logs_command();
 Command fetch_command();
 Command why_command();
+Command usage_command();
 Command dashboard_command();
 
 Command forget_command();
@@ -36,7 +37,7 @@ inline std::vector<CommandGroup> all_commands() {
       {"Run jobs", {run_command(), submit_command(), wait_command(), streaming_command()}},
       {"Look at jobs",
        {list_command(), status_command(), tasks_command(), logs_command(), fetch_command(),
-        why_command(), dashboard_command()}},
+        why_command(), usage_command(), dashboard_command()}},
       steer_commands(),
       cluster_commands(),
       alloc_commands(),

@@ -64,24 +64,6 @@ class JobRemover {
   ForgetReport report_;
 };
 
-/// Other durations may be bare seconds. --older-than deletes, and people think of it in days or
-/// months.
-std::optional<Duration> minimum_age(const Arguments& arguments) {
-  const std::optional<Duration> age = arguments.duration("older-than");
-  if (!age || *age == Duration::zero()) return age;
-  const std::string text = arguments.text("older-than");
-  if (text.find_first_not_of("0123456789. ") == std::string::npos) {
-    throw UsageError(
-        fmt::format("--older-than: {} needs a unit, such as {}d for days", quote(text), text));
-  }
-  if (text.ends_with('M')) {
-    throw UsageError(fmt::format(
-        "--older-than: {} could be minutes or months; write m for minutes, or 30d for a month",
-        quote(text)));
-  }
-  return age;
-}
-
 void forget_named(Context& context, const std::vector<std::string>& words, JobRemover& remover) {
   std::vector<JobId> jobs;
   jobs.reserve(words.size());
@@ -117,7 +99,7 @@ void forget_older(Context& context, Duration age, bool all_users, JobRemover& re
 }
 
 ExitCode forget(Context& context, const Arguments& arguments) {
-  const std::optional<Duration> age = minimum_age(arguments);
+  const std::optional<Duration> age = arguments.age("older-than");
   if (age.has_value() != arguments.operands.empty()) {
     throw UsageError("forget needs either JOB... or --older-than; see `jobclient forget --help`");
   }

@@ -70,6 +70,7 @@ void print_summary(Console& console, const JobStatus& job) {
     field("time", fmt::format("{}, and {} of CPU", format_elapsed(job, now().wall),
                               format_duration(job.cpu_time)));
   }
+  if (job.stored_bytes > 0) field("stores", format_size(job.stored_bytes));
   std::string_view label = "counters";
   for (const auto& [name, value] : job.counters) {
     field(std::exchange(label, ""), fmt::format("{} = {}", name, value));

@@ -8,7 +8,6 @@
 
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
-#include "common/text/units.h"
 #include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
 #include "jobclient/display/listing.h"
@@ -57,13 +56,13 @@ ExitCode list_users(Context& context, const Arguments& /*arguments*/) {
   Listing listing(context.console(), context.json(),
                   {{"NAME"}, {"ROLE"}, {"OS-USER"}, {"MAX-CPUS"}, {"MAX-GPUS"}, {"MAX-STORED"}});
   listing.add(context.client().get_users(), [](const UserStatus& user) -> std::vector<Cell> {
-    const auto& [cpus, gpus, stored] = user.limits;
+    const auto [cpus, gpus, stored] = limit_cells(user.limits);
     return {user.name,
             fmt::format("{}{}", name_of(user.role), user.owner ? ",owner" : ""),
             user.os_user.empty() ? "-" : user.os_user,
-            cpus ? std::to_string(*cpus) : "-",
-            gpus ? std::to_string(*gpus) : "-",
-            stored ? format_size(*stored) : "-"};
+            cpus,
+            gpus,
+            stored};
   });
   listing.finish();
   return ExitCode::done;

@@ -143,4 +143,10 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+std::array<std::string, 3> limit_cells(const UserLimits& limits) {
+  const auto& [cpus, gpus, stored] = limits;
+  return {cpus ? std::to_string(*cpus) : "-", gpus ? std::to_string(*gpus) : "-",
+          stored ? format_size(*stored) : "-"};
+}
+
 }  // namespace muster::jobclient

@@ -1,6 +1,7 @@
 /// Jobs, tasks and attempts in words. Pure functions. Users' text in the results is printable.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <muster/common/job_status.h>
+#include <muster/common/user_messages.h>
 
 #include "common/text/text.h"
 #include "jobclient/display/console.h"
@@ -64,5 +66,8 @@ std::string join_pairs(const Map& pairs, char mark, std::string_view separator) 
   }
   return printable(text);
 }
+
+/// --max-cpus, --max-gpus and --max-stored for a table, each "-" if it is not set.
+std::array<std::string, 3> limit_cells(const UserLimits& limits);
 
 }  // namespace muster::jobclient

@@ -237,6 +237,10 @@ Explanation JobClient::explain(const ExplainRequest& request) {
   return call<&Jobs::explain>(*link_, Effect::reads, request);
 }
 
+UsageReply JobClient::get_usage(const UsageRequest& request) {
+  return call<&Jobs::get_usage>(*link_, Effect::reads, request);
+}
+
 ListJobsReply JobClient::get_all_jobs(const ListJobsRequest& request) {
   return call<&Jobs::get_all_jobs>(*link_, Effect::reads, request);
 }

@@ -36,6 +36,7 @@ constexpr std::array rules{
     Rule{Role::viewer, "JobSubmissionProtocol", "wait_for_job"},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_tasks"},
     Rule{Role::viewer, "JobSubmissionProtocol", "explain"},
+    Rule{Role::viewer, "JobSubmissionProtocol", "get_usage"},
     Rule{Role::user, "JobSubmissionProtocol", ""},
     Rule{Role::user, "TransferProtocol", "get_output"},
     Rule{Role::user, "TransferProtocol", "find_files"},

@@ -99,6 +99,11 @@ std::optional<std::string> Users::key_of(std::string_view name) const {
   return found == users_.end() ? std::nullopt : std::optional(found->second.key);
 }
 
+UserLimits Users::limits_of(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  return existing(name).limits;
+}
+
 bool Users::authorize(std::string_view name, std::string_view protocol,
                       std::string_view method) const {
   const auto refusal = [&](std::string_view reason) {

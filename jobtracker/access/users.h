@@ -31,6 +31,8 @@ class Users {
 
   std::vector<UserStatus> list() const;
   std::optional<std::string> key_of(std::string_view name) const;
+  /// Throws ipc::AccessDenied if there is no such user.
+  UserLimits limits_of(std::string_view name) const;
   /// An ipc::Authorizer. Both the role and the policy must allow the call; else it throws
   /// ipc::AccessDenied, which says which did not.
   bool authorize(std::string_view name, std::string_view protocol, std::string_view method) const;

@@ -39,9 +39,10 @@ BackupReader::BackupReader(std::filesystem::path path)
   if (take_up_to(backup_magic.size()) != backup_magic) {
     refuse("is not a backup of Muster; `jobclient admin backup FILE` makes one");
   }
-  if (const std::uint32_t version = take_number(); version > backup_version) {
+  version_ = take_number();
+  if (version_ > backup_version) {
     refuse(fmt::format("has version {}, from a newer release; this one reads up to version {}",
-                       version, backup_version));
+                       version_, backup_version));
   }
   auto first = next();
   if (!first->head) refuse_as_damaged();

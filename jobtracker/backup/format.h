@@ -81,6 +81,7 @@ class BackupReader {
  public:
   explicit BackupReader(std::filesystem::path path);
 
+  std::uint32_t version() const { return version_; }
   const BackupHead& head() const { return head_; }
   /// Nothing after the last.
   std::optional<BackupEntry> next();
@@ -97,6 +98,7 @@ class BackupReader {
   std::uint64_t position_ = 0;
   std::uint64_t entries_ = 0;
   bool ended_ = false;
+  std::uint32_t version_ = 0;
   BackupHead head_;
 };
 

@@ -38,7 +38,9 @@ Changes as_changes(Extract extract) {
                   .uploads = std::move(extract.uploads),
                   .shared_envs = std::move(extract.shared_envs),
                   .tasks = std::move(extract.tasks),
-                  .trackers = std::move(extract.trackers)};
+                  .trackers = std::move(extract.trackers),
+                  .usage = std::move(extract.usage),
+                  .usage_marks = std::move(extract.usage_marks)};
   for (WholeJob& job : extract.jobs) {
     changes.added_jobs.push_back({std::make_shared<JobDefinition>(std::move(job.definition)),
                                   std::move(job.program), job.shared_env,
@@ -94,6 +96,7 @@ void restore_into(Store& store, Blobs& blobs, BackupReader& backup) {
     }
   }
   blobs.sync_all();
+  if (backup.version() == 1) store.count_stored_bytes();
 
   ClusterRecord cluster = backup.head().cluster;
   IssuedIds issued = backup.head().issued;

@@ -19,6 +19,7 @@
 #include <muster/common/cluster_metrics.h>
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
+#include <muster/common/usage_messages.h>
 
 #include "jobtracker/base/request.h"
 #include "jobtracker/core/journal/settings.h"
@@ -99,6 +100,8 @@ class Core {
   /// What its own time limit leaves the tasktracker, if it has one.
   std::optional<Duration> time_left(const std::string& tracker) const;
   Backlog backlog() const;
+  /// Since the cluster began, in order of user.
+  std::vector<UserUsage> total_usage() const;
   /// Whether the job is in memory and has that task, and the user may kill it.
   bool accepts_kill(const User& user, const KillJobRequest& request) const;
   /// The live attempts that have been told to stop, whether or not that is stored yet.

@@ -87,6 +87,7 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
   JobTracker job_tracker(
       service, store, users,
       {.core = {.expiry = options.tracker_expiry,
+                .keep_finished = options.keep_finished,
                 .log = log,
                 .supply = std::bind_front(&AllocatorChannel::supply_for, &channel),
                 .on_registration = std::bind_front(&AllocatorChannel::note_arrival, &channel)},

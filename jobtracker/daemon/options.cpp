@@ -10,6 +10,8 @@ namespace muster::jobtracker {
 namespace {
 
 constexpr Duration shortest_expiry = std::chrono::milliseconds{200};
+/// A client that waits for a job must have time to read its output.
+constexpr Duration shortest_keep = std::chrono::minutes{1};
 constexpr std::int64_t most_threads = 256;
 constexpr std::int64_t longest_queue = 10'000'000;
 
@@ -89,6 +91,17 @@ CommandLine make_command_line(Options& options) {
                 if (options.tracker_expiry < shortest_expiry) {
                   throw UsageError(quote(value) + " is too short; the least is " +
                                    format_duration(shortest_expiry));
+                }
+              });
+  line.option("--keep-finished", "DURATION",
+              "Forget each job, with its output, so long after it has ended, such as 30d (default: "
+              "keep all)",
+              [&options](const std::string& value) {
+                options.keep_finished = parse_age(value);
+                if (*options.keep_finished < shortest_keep) {
+                  throw UsageError(fmt::format(
+                      "{} is too short; the least is {}, and without the option all jobs are kept",
+                      quote(value), format_duration(shortest_keep)));
                 }
               });
   line.option("--store", "URL",

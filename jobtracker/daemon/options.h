@@ -23,6 +23,7 @@ struct Options {
   std::vector<ipc::Address> advertise;  ///< Port 0: the one that it listens on.
   web::HttpSettings http;
   Duration tracker_expiry = Settings{}.expiry;
+  std::optional<Duration> keep_finished;
   std::string store;  ///< A URL of PostgreSQL, which may hold a password; empty for SQLite.
   std::filesystem::path store_files;  ///< Empty if the blobs lie with the store.
   std::filesystem::path restore;      ///< The backup to start from, if any.

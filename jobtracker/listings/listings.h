@@ -5,6 +5,7 @@
 #include <string>
 
 #include <muster/common/job_queries.h>
+#include <muster/common/usage_messages.h>
 
 #include "jobtracker/base/request.h"
 #include "jobtracker/store/read/store_reader.h"
@@ -19,6 +20,9 @@ JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id);
 ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request);
 GetResultsReply list_results(StoreReader& store, const User& user,
                              const GetResultsRequest& request);
+
+/// Takes from the core's totals what had been held by the full hour before `since`.
+UsageReply usage_since(StoreReader& store, std::vector<UserUsage> totals, Timestamp since);
 
 /// `while_open` is the core's explanation, used if the job or task has not ended.
 Explanation explain_outcome(StoreReader& store, const User& user, const ExplainRequest& request,

@@ -43,7 +43,8 @@ JobStatus job_view(const StoredJob& job, const User& user) {
           .cpu_time = record.cpu_time,
           .reason = record.reason,
           .revision = record.revision,
-          .reducers = definition.array.reducers};
+          .reducers = definition.array.reducers,
+          .stored_bytes = record.stored_bytes};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {

@@ -110,6 +110,7 @@ struct JobRecord {
   std::uint64_t maps_succeeded = 0;  ///< Of a job with two stages.
   LaunchId output_released_up_to{};  ///< Maps up to this launch gave up their output as it ended.
   std::vector<TrackerHistoryRecord> trackers;  ///< A few, while it has trouble on any.
+  std::uint64_t stored_bytes = 0;              ///< See stored_bytes.h.
 
   /// `of` is killed or skipped.
   IndexSet& ended_unstarted(State of) {
@@ -138,7 +139,7 @@ struct JobRecord {
         BOOST_NVP(priority_by_admin) & BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(reason) &
         BOOST_NVP(counters) & BOOST_NVP(cpu_time) & BOOST_NVP(typical_time) &
         BOOST_NVP(last_end_order) & BOOST_NVP(revision) & BOOST_NVP(maps_succeeded) &
-        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers);
+        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes);
   }
 };
 
@@ -230,11 +231,12 @@ struct UploadRecord {
   std::uint64_t items = 0;
   std::uint64_t digest = 0;
   Timestamp touched;
+  std::uint64_t stored_bytes = 0;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(list) & BOOST_NVP(user) & BOOST_NVP(items) & BOOST_NVP(digest) &
-        BOOST_NVP(touched);
+        BOOST_NVP(touched) & BOOST_NVP(stored_bytes);
   }
 };
 

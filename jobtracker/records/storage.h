@@ -11,6 +11,7 @@
 #include <muster/common/user_messages.h>
 
 #include "jobtracker/records/records.h"
+#include "jobtracker/records/usage_records.h"
 
 namespace muster::jobtracker {
 
@@ -63,11 +64,14 @@ struct Changes {
   std::vector<ForgottenJob> forgotten_jobs;
   std::vector<SessionId> removed_trackers;
   std::vector<TrackerRecord> trackers;
+  std::vector<UsageRecord> usage;
+  std::vector<UsageMark> usage_marks;
 
   bool empty() const {
     return !issued && items.empty() && uploads.empty() && claimed_uploads.empty() &&
            abandoned_uploads.empty() && shared_envs.empty() && added_jobs.empty() && jobs.empty() &&
-           tasks.empty() && forgotten_jobs.empty() && removed_trackers.empty() && trackers.empty();
+           tasks.empty() && forgotten_jobs.empty() && removed_trackers.empty() &&
+           trackers.empty() && usage.empty() && usage_marks.empty();
   }
 };
 
@@ -93,6 +97,7 @@ struct Snapshot {
   std::vector<LoadedJob> jobs;
   std::vector<TrackerRecord> trackers;
   std::vector<UploadRecord> uploads;
+  std::vector<UsageRecord> usage;
   std::vector<UserStatus> users;  ///< Filled in by whoever drives the core.
 };
 
@@ -102,6 +107,8 @@ class RecordReader {
   virtual ~RecordReader() = default;
 
   virtual std::optional<StoredJob> job(JobId id) = 0;
+  /// The oldest jobs whose ids are above `after`: at most `limit`, and fewer if they are large.
+  virtual std::vector<StoredJob> jobs_after(JobId after, std::size_t limit) = 0;
   /// Costs more the more of its tasks have not succeeded.
   virtual std::optional<LoadedJob> load_job(JobId job) = 0;
   /// In order of id.

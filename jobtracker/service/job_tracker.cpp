@@ -2,6 +2,7 @@
 
 #include "common/cluster/access_file.h"
 #include "common/os/random.h"
+#include "common/protocol/limits.h"
 #include "common/protocol/version.h"
 #include "jobtracker/access/audit.h"
 #include "jobtracker/base/remote_errors.h"
@@ -142,6 +143,17 @@ ipc::Future<Explanation> JobTracker::explain(ExplainRequest request) {
       [user = users_.caller(), request,
        while_open = driver_.core().explain_open(users_.caller(), request.job, request.task)](
           StoreReader& store) { return explain_outcome(store, user, request, while_open); });
+}
+
+ipc::Future<UsageReply> JobTracker::get_usage(UsageRequest request) {
+  const Core& core = driver_.core();
+  if (!request.since) return ipc::make_ready_future(UsageReply{.users = core.total_usage()});
+  if (*request.since < Duration{} || *request.since > limits::duration) {
+    throw ipc::RemoteError(errors::invalid_request, "`since` must be from 0 to 10 years");
+  }
+  return store_.list(pages_line,
+                     [totals = core.total_usage(), since = core.now().wall - *request.since](
+                         StoreReader& store) { return usage_since(store, totals, since); });
 }
 
 // Changing. On a full disk, only what frees space or stops work is let through.

@@ -44,6 +44,7 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<ListTasksReply> get_tasks(ListTasksRequest request) override;
   ipc::Future<GetResultsReply> get_results(GetResultsRequest request) override;
   ipc::Future<Explanation> explain(ExplainRequest request) override;
+  ipc::Future<UsageReply> get_usage(UsageRequest request) override;
   ipc::Future<Empty> kill_job(KillJobRequest request) override;
   ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) override;
   ipc::Future<Empty> update_job(UpdateJobRequest request) override;

@@ -9,6 +9,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "jobtracker/base/remote_errors.h"
+#include "jobtracker/base/storage_limit.h"
 #include "jobtracker/listings/views.h"
 #include "jobtracker/service/output_paths.h"
 
@@ -113,6 +114,19 @@ GetOutputReply read_at_tracker(OutputReads& reads, const GetOutputRequest& reque
   reply.complete =
       !attempt.live() && reply.unreadable.empty() && reply.data.size() < chunk_limit(request);
   return reply;
+}
+
+/// The submit would be refused too, but only after the whole file had been sent and stored.
+void require_storage_for_file(StoreThread& store, const Users& users, std::uint64_t size) {
+  const std::string user = users.caller().name;
+  const UserLimits limits = users.limits_of(user);
+  if (!limits.max_stored) return;
+  store
+      .read([=](StoreReader& reader) {
+        require_storage(user, limits, reader.bytes_stored_by(user), size);
+        return Empty{};
+      })
+      .get();
 }
 
 }  // namespace
@@ -232,6 +246,7 @@ FindFilesReply Transfers::find_files(FindFilesRequest request) {
 
 PutFileReply Transfers::put_file(PutFileRequest request) {
   if (!store_.has_room()) throw ipc::Unavailable(store_.no_room_message());
+  if (request.offset == 0) require_storage_for_file(store_, users_, request.size);
   // Not retried: the upload has been dropped, and would only fill the disk again.
   const auto no_room = [](const std::exception& error) {
     return ipc::RemoteError(errors::conflict, fmt::format("the jobtracker {}", error.what()));

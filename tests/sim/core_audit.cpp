@@ -66,6 +66,7 @@ void audit_idleness(const Modules& core, const Tracker& tracker) {
   for (const auto& [id, job] : core.jobs.all()) {
     if (!job.runnable() || !tracker.accepts(job.lane->shape, core.now.instant)) continue;
     if (!tracker.free.fits(tracker.need_of(job.lane->shape))) return;
+    if (core.users.limits_of(job.lane->user) != UserLimits{}) continue;
     if (core.scheduler.task_for(job, tracker)) fitting = std::max(fitting, id);
   }
   require(fitting == JobId{}, "no room is left unused", "job {} fits on {}", raw(fitting),
@@ -98,6 +99,28 @@ void audit_tally(const Modules& core) {
           accounts_add_up, "not the cluster's tasks");
 }
 
+void audit_limits(const Modules& core) {
+  std::map<std::string, std::pair<std::uint64_t, std::uint64_t>> held;
+  for (const auto& [id, job] : core.jobs.all()) held[job.lane->user];
+  for (const auto& [session, tracker] : core.trackers.all()) {
+    for (const auto& [launch, attempt] : tracker.attempts) {
+      if (attempt.room_is_free) continue;
+      const Resources need = tracker.need_of(attempt.lane->shape);
+      auto& [cpus, gpus] = held[attempt.lane->user];
+      cpus += need.cpus;
+      gpus += jobtracker::gpus_in(need);
+    }
+  }
+  for (const auto& [user, counts] : held) {
+    const auto [cpus, gpus] = counts;
+    const UserLimits limits = core.users.limits_of(user);
+    require(cpus == core.usage.of(user).cpus && gpus == core.usage.of(user).gpus, accounts_add_up,
+            "not those of {}", user);
+    require(cpus <= limits.max_cpus.value_or(cpus) && gpus <= limits.max_gpus.value_or(gpus),
+            "users stay within their limits", "{} holds {} CPUs and {} GPUs", user, cpus, gpus);
+  }
+}
+
 }  // namespace
 
 void audit_core(const jobtracker::Core& whole) {
@@ -120,6 +143,7 @@ void audit_core(const jobtracker::Core& whole) {
   require(held == launches, accounts_add_up, "tasktrackers hold {} launches, and jobs {}", held,
           launches);
   audit_tally(core);
+  audit_limits(core);
 }
 
 void audit_idle_core(const jobtracker::Core& whole) {

@@ -67,6 +67,8 @@ void MemoryStore::commit(const Changes& changes) {
   for (const ForgottenJob& job : changes.forgotten_jobs) forget(job);
   for (const SessionId session : changes.removed_trackers) trackers_.erase(session);
   for (const TrackerRecord& tracker : changes.trackers) trackers_[tracker.session] = tracker;
+  for (const UsageRecord& usage : changes.usage) usage_[usage.user] = usage;
+  usage_marks_.insert(usage_marks_.end(), changes.usage_marks.begin(), changes.usage_marks.end());
 }
 
 void MemoryStore::carry_out(const Round& round) {
@@ -135,6 +137,14 @@ Snapshot MemoryStore::snapshot() const {
   }
   for (const auto& [session, tracker] : trackers_) snapshot.trackers.push_back(tracker);
   for (const auto& [list, upload] : uploads_) snapshot.uploads.push_back(upload);
+  std::map<std::string, std::uint64_t> stored_by;
+  for (const auto& [id, job] : jobs_) stored_by[job.definition->user] += job.record.stored_bytes;
+  for (const auto& [user, usage] : usage_) {
+    if (usage.stored_bytes != stored_by[user]) {
+      throw std::logic_error(fmt::format("the stored bytes of {} do not add up", user));
+    }
+    snapshot.usage.push_back(usage);
+  }
   return snapshot;
 }
 
@@ -153,6 +163,14 @@ std::optional<jobtracker::StoredJob> MemoryStore::job(JobId id) {
   const auto found = jobs_.find(id);
   if (found == jobs_.end()) return std::nullopt;
   return jobtracker::StoredJob{*found->second.definition, found->second.record};
+}
+
+std::vector<jobtracker::StoredJob> MemoryStore::jobs_after(JobId after, std::size_t limit) {
+  std::vector<jobtracker::StoredJob> page;
+  for (auto next = jobs_.upper_bound(after); next != jobs_.end() && page.size() < limit; ++next) {
+    page.push_back({*next->second.definition, next->second.record});
+  }
+  return page;
 }
 
 std::optional<LoadedJob> MemoryStore::load_job(JobId job) {

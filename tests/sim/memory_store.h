@@ -34,10 +34,12 @@ class MemoryStore final : public jobtracker::RecordReader {
   const std::map<JobId, StoredJob>& jobs() const { return jobs_; }
   const std::map<SessionId, jobtracker::TrackerRecord>& trackers() const { return trackers_; }
   const std::map<ItemListId, jobtracker::UploadRecord>& uploads() const { return uploads_; }
+  const std::vector<jobtracker::UsageMark>& usage_marks() const { return usage_marks_; }
   /// Item lists, shared environments and dependencies that nothing needs any longer.
   std::size_t orphans() const;
 
   std::optional<jobtracker::StoredJob> job(JobId id) override;
+  std::vector<jobtracker::StoredJob> jobs_after(JobId after, std::size_t limit) override;
   std::optional<jobtracker::LoadedJob> load_job(JobId job) override;
   std::vector<jobtracker::JobDefinition> jobs_with_key(const std::string& user,
                                                        const std::string& submit_key) override;
@@ -71,6 +73,8 @@ class MemoryStore final : public jobtracker::RecordReader {
   std::map<ItemListId, std::vector<Item>> items_;
   std::map<ItemListId, jobtracker::UploadRecord> uploads_;
   std::map<SessionId, jobtracker::TrackerRecord> trackers_;
+  std::map<std::string, jobtracker::UsageRecord> usage_;
+  std::vector<jobtracker::UsageMark> usage_marks_;
 };
 
 }  // namespace muster::sim

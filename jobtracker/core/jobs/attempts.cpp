@@ -3,6 +3,7 @@
 
 #include "common/text/units.h"
 #include "jobtracker/core/jobs/job_table.h"
+#include "jobtracker/records/stored_bytes.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -223,6 +224,7 @@ void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, boo
 
   if (result.state == AttemptState::succeeded) learn_duration(job.edit(), attempt.record().elapsed);
   job.edit().cpu_time = std::min(job.record().cpu_time, Duration::max() / 2) + result.cpu_time;
+  job.edit().stored_bytes += stored_bytes(result);
   if (excused && result.fault != FaultOf::machine_for_job)
     task.unfit_trackers.push_back(attempt.tracker.session());
   if (has_ended(state)) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "common/os/clock.h"
@@ -19,6 +20,7 @@ struct Settings {
   Duration tick() const { return interval() / 4; }
 
   Duration expiry = std::chrono::seconds{30};
+  std::optional<Duration> keep_finished;  ///< A job is forgotten so long after its end.
   /// A round launches no more tasks, and on no more tasktrackers; the rest follow in the next.
   /// So a large job on a large cluster keeps no call waiting, and takes little memory.
   std::uint64_t launches_per_round = 4096;

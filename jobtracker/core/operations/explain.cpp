@@ -168,6 +168,7 @@ std::string why_no_room(const Modules& core, const User& user, const Job& job,
                         const Restriction& restriction) {
   const Shape& shape = job.lane->shape;
   if (core.disk_full) return "the jobtracker's disk is full, so it starts nothing";
+  if (std::string reason = core.quotas.why_reached(*job.lane); !reason.empty()) return reason;
   if (std::string reason = why_none_suits(core, shape); !reason.empty()) return reason;
   const std::string outdated = outdated_tracker(core, shape);
   return why_none_is_free(core, user, job, restriction) + (outdated.empty() ? "" : "; " + outdated);

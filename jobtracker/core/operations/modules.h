@@ -17,18 +17,21 @@ struct Modules : Context {
   bool disk_full = false;
 
   TrackerTable trackers{*this, scheduler};
-  JobTable jobs{
-      *this, trackers, {&stages, &dependencies, &health, &streaks, &scheduler, &tally, &waiters}};
+  JobTable jobs{*this,
+                trackers,
+                {&usage, &stages, &dependencies, &health, &streaks, &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};
   Health health{*this, trackers, jobs};
   FailureStreaks streaks{*this, trackers, jobs};
+  UsageTable usage{*this, trackers, jobs};
+  Quotas quotas{*this, trackers, usage};
 
-  Scheduler scheduler{*this, trackers, jobs, health, streaks};
+  Scheduler scheduler{*this, trackers, jobs, health, streaks, quotas};
   Tally tally;
 
-  Uploads uploads{*this};
+  Uploads uploads{*this, quotas};
   Waiters waiters{*this};
 };
 
@@ -36,6 +39,12 @@ struct Modules : Context {
 const Job& job_to_steer(const Modules& core, const User& user, JobId id);
 /// That task, or else all of the job. Throws Refusal.
 IndexSet::Interval tasks_named(const Job& job, std::optional<TaskNumber> task);
+
+/// `stored` is what the store had of the job in the round that has just ended, if anything. Throws
+/// Refusal if the job must stay.
+void forget_job(Modules& core, const User& user, JobId id, const StoredJob* stored);
+/// From now on, forgets the jobs that are older than the settings allow.
+void expire_jobs_later(Modules& core);
 
 /// Its attempts are lost, and their tasks run elsewhere.
 void lose_tracker(Modules& core, const Tracker& tracker, const std::string& cause);

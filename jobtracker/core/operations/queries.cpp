@@ -80,9 +80,22 @@ Backlog Core::backlog() const {
       if (++counted > most_jobs_counted) break;
       tasks += static_cast<double>(count_ready_tasks(*job)) - 1;
     }
+    tasks = std::min(tasks, static_cast<double>(modules_->quotas.tasks_allowed(*queue->lane)));
     if (tasks > 0) backlog.push_back({queue->lane->shape, tasks});
   }
   return backlog;
+}
+
+std::vector<UserUsage> Core::total_usage() const {
+  const Modules& core = *modules_;
+  constexpr double seconds_per_hour = 3600;
+  std::vector<UserUsage> users;
+  for (const auto& [user, total] : core.usage.totals(core.now.wall)) {
+    users.push_back({user, total.cpu_seconds / seconds_per_hour,
+                     total.gpu_seconds / seconds_per_hour, core.usage.of(user).record.stored_bytes,
+                     core.users.limits_of(user)});
+  }
+  return users;
 }
 
 bool Core::accepts_kill(const User& user, const KillJobRequest& request) const {

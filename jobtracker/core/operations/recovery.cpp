@@ -18,6 +18,7 @@ void tick(Modules& core, Duration elapsed) {
   core.streaks.review();
   for (const auto& [job, task] : core.scheduler.stragglers()) core.jobs.allow_rival(*job, *task);
   core.uploads.drop_stale(core.trackers.serving_time());
+  core.usage.mark_hour();
 }
 
 void tick_later(Modules& core) {
@@ -51,8 +52,12 @@ Core::Core(Settings settings, Snapshot snapshot, Now start)
     core.jobs.start(*job);
     core.health.resume(*job);
   }
+  core.usage.load(snapshot.usage);
   core.jobs.process_changes();
+  // Only now, since a user's share is levelled with the others' as her first job enters the queue.
+  for (const UsageRecord& usage : snapshot.usage) core.scheduler.restore_share(usage);
   tick_later(core);
+  expire_jobs_later(core);
 }
 
 Core::~Core() = default;

@@ -81,6 +81,9 @@ std::optional<Round> Core::begin_round() {
     if (!must_save && core.journal.empty() && !core.trackers.has_actions()) break;
 
     core.jobs.save();
+    core.usage.save([&core](const std::string& user) {
+      return core.scheduler.queue().share_of(user, core.now.instant);
+    });
     core.trackers.save();
     send_actions(core);
     core.jobs.unload_after_commit();

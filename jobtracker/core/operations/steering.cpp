@@ -54,14 +54,14 @@ std::map<JobId, StoredJob> read_jobs(RecordReader& reader, const std::vector<Job
   return found;
 }
 
-/// `stored` is up to date for each job that is not in memory.
-void forget(Modules& core, const User& user, JobId id, std::map<JobId, StoredJob>& stored) {
-  if (!core.jobs.all().contains(id) && stored.contains(id)) {
+}  // namespace
+
+void forget_job(Modules& core, const User& user, JobId id, const StoredJob* stored) {
+  if (!core.jobs.all().contains(id) && stored != nullptr) {
     // A job that is not in memory has ended and has no follower, so only its owner is to be
     // checked.
-    auto& [definition, record] = stored.at(id);
-    require_control(user, id, definition.user);
-    core.jobs.load({std::move(definition), std::move(record)});
+    require_control(user, id, stored->definition.user);
+    core.jobs.load({stored->definition, stored->record});
   }
   if (core.jobs.find(id) == nullptr) return;
   const Job& job = job_to_steer(core, user, id);
@@ -74,10 +74,9 @@ void forget(Modules& core, const User& user, JobId id, std::map<JobId, StoredJob
                   fmt::format("job {} is still needed: {} follows it task by task", raw(id),
                               describe(core.jobs.at(*followers.begin()))));
   }
+  core.usage.remove_job(job);
   core.jobs.apply(job, JobEvent::forget);
 }
-
-}  // namespace
 
 const Job& job_to_steer(const Modules& core, const User& user, JobId id) {
   const Job* job = core.jobs.find(id);
@@ -114,7 +113,7 @@ void Core::forget_jobs(User user, ForgetJobsRequest request, Reply<ForgetJobsRep
     ForgetJobsReply outcome;
     for (const JobId id : request.jobs) {
       try {
-        forget(core, user, id, stored);
+        forget_job(core, user, id, stored.contains(id) ? &stored.at(id) : nullptr);
       } catch (const Refusal& refusal) {
         outcome.kept.push_back({id, refusal.type(), refusal.what()});
       }

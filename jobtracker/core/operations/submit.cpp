@@ -54,6 +54,12 @@ class Submission {
     return core_.uploads.find(user_, job.item_list).digest;
   }
 
+  std::uint64_t bytes_to_store(const NewJob& job) const {
+    return stored_bytes(job.spec.program) +
+           (job.item_list == ItemListId{} ? ItemBytes{}.add(job.items)
+                                          : core_.uploads.find(user_, job.item_list).stored_bytes);
+  }
+
   std::vector<std::string> differences(const JobDefinition& old, const NewJob& job) const {
     if (old.command_digest != digest_command(job.spec)) {
       return {"the command, the shipped files or the tasks"};
@@ -126,6 +132,7 @@ class Submission {
 
   void check_against_state() const {
     std::set<ItemListId> lists;
+    std::uint64_t bytes = 0;
     for (const NewJob& job : request_.jobs) {
       std::uint64_t items = job.items.size();
       if (job.item_list != ItemListId{}) {
@@ -140,7 +147,9 @@ class Submission {
       for (const Dependency& dependency : job.spec.dependencies)
         check_dependency(job.spec, dependency);
       check_gpu_choice(job);
+      bytes += bytes_to_store(job);
     }
+    core_.quotas.require_storage(user_.name, bytes);
   }
 
   AddedJob create(NewJob& job, JobId first) {
@@ -158,13 +167,15 @@ class Submission {
                              .command_digest = digest_command(spec),
                              .items_digest = items_digest(job),
                              .option_digests = digest_options(job, workflow_env_.value)};
+    const std::uint64_t bytes = bytes_to_store(job);
     definition.item_list = core_.uploads.claim(job);
     const std::uint64_t size = TaskNumbering(spec.array).size();
     JobRecord record{.id = id,
                      .options = std::move(spec.options),
                      .counts = {.total = size, .pending = size},
                      .unstarted = IndexSet(0, size),
-                     .priority_by_admin = user_.role == Role::admin};
+                     .priority_by_admin = user_.role == Role::admin,
+                     .stored_bytes = bytes};
 
     AddedJob added{
         .definition = core_.jobs.add(std::move(definition), std::move(record)).definition,
@@ -204,10 +215,13 @@ class Submission {
     std::set<const Lane*> warned;
     for (const AddedJob& new_job : added) {
       const Job& job = core_.jobs.at(new_job.definition->id);
+      core_.usage.add_job(job);
       start(job, new_job.dependencies);
       reply.jobs.push_back({.id = job.id(), .name = job.definition->name});
       if (warned.insert(job.lane.get()).second) {
-        reply.jobs.back().warning = warning_at_submit(core_, job.lane->shape);
+        std::string& warning = reply.jobs.back().warning;
+        warning = core_.quotas.why_too_large(*job.lane);
+        if (warning.empty()) warning = warning_at_submit(core_, job.lane->shape);
       }
       core_.tally.count_submit();
     }

@@ -39,7 +39,13 @@ ItemListId Uploads::append(const User& user, UploadItemsRequest request) {
                                  upload.items, request.first));
   }
 
+  ItemBytes counter = is_new ? ItemBytes{} : std::move(counters_[upload.list]);
+  counters_.erase(upload.list);  // It must not outlast a refusal, since it has seen these items.
+  upload.stored_bytes += counter.add(request.items);
+  quotas_.require_storage(user.name, upload.stored_bytes);
+
   if (is_new) upload.list = context_.journal.new_item_list_id();
+  counters_[upload.list] = std::move(counter);
   upload.items += request.items.size();
   upload.digest = digest_items(upload.digest, request.items);
   upload.touched = context_.now.wall;
@@ -53,6 +59,7 @@ ItemListId Uploads::claim(NewJob& job) {
   Changes& changes = context_.journal.changes();
   if (job.item_list != ItemListId{}) {
     uploads_.erase(job.item_list);
+    counters_.erase(job.item_list);
     changes.claimed_uploads.push_back(job.item_list);
     return job.spec.array.items > 0 ? job.item_list : ItemListId{};
   }
@@ -67,6 +74,7 @@ void Uploads::drop_stale(Duration serving_time) {
     const auto& [list, upload] = *uploads_.begin();
     if (context_.now.wall - upload.touched < upload_life) return;
     context_.journal.changes().abandoned_uploads.push_back(list);
+    counters_.erase(list);
     uploads_.erase(uploads_.begin());
   }
 }

@@ -7,7 +7,8 @@
 
 #include <muster/common/job_requests.h>
 
-#include "jobtracker/core/journal/context.h"
+#include "jobtracker/core/rules/quotas.h"
+#include "jobtracker/records/stored_bytes.h"
 
 namespace muster::jobtracker {
 
@@ -16,7 +17,7 @@ std::uint64_t digest_items(std::uint64_t digest, const std::vector<Item>& items)
 
 class Uploads {
  public:
-  explicit Uploads(Context& context) : context_(context) {}
+  Uploads(Context& context, const Quotas& quotas) : context_(context), quotas_(quotas) {}
 
   void load(const UploadRecord& upload) { uploads_[upload.list] = upload; }
   /// The list, if it is `user`'s. These two throw Refusal.
@@ -28,7 +29,9 @@ class Uploads {
 
  private:
   Context& context_;
+  const Quotas& quotas_;
   std::map<ItemListId, UploadRecord> uploads_;
+  std::map<ItemListId, ItemBytes> counters_;  ///< After a restart, a file may count a second time.
 };
 
 }  // namespace muster::jobtracker

@@ -79,6 +79,17 @@ void JobQueue::use(const std::string& user, std::int64_t cpus, Instant now) {
   account.cpus_in_use += cpus;
 }
 
+double JobQueue::share_of(const std::string& user, Instant now) const {
+  const auto account = accounts_.find(user);
+  return account == accounts_.end() ? 0 : account->second.usage(now);
+}
+
+void JobQueue::restore_share(const std::string& user, double share, Duration age, Instant now) {
+  Account& account = accounts_[user];
+  account.used = share;
+  account.since = now - std::max(age, Duration{});
+}
+
 void JobQueue::charge(const Job& job, std::int64_t cpus) {
   accounts_[job.definition->user].cpus_held += cpus;
   Entry& entry = entries_[job.id()];

@@ -46,6 +46,10 @@ class JobQueue {
   void charge(const Job& job, std::int64_t cpus);
   /// One of the user's attempts gets so many CPUs, or leaves them. A spare that waits has none.
   void use(const std::string& user, std::int64_t cpus, Instant now);
+  /// The user's CPU seconds, by which turns are given.
+  double share_of(const std::string& user, Instant now) const;
+  /// After a restart: what share_of() gave `age` ago, since when her attempts have not changed.
+  void restore_share(const std::string& user, double share, Duration age, Instant now);
 
   /// The lane whose first job should run next, among those that have not been passed over.
   LaneQueue* next(Instant now);

@@ -21,6 +21,11 @@ std::optional<Placement> Scheduler::next_task() {
   while (trackers_.pool().any_open() && !round_is_full()) {
     LaneQueue* queue = queue_.next(now);
     if (queue == nullptr) break;
+    if (waits_for_quota(*queue->lane)) {
+      queue->stuck_since.reset();  // It does not see which tasktrackers change meanwhile.
+      queue_.pass_over(*queue);
+      continue;
+    }
     if (const Tracker* tracker =
             queue->stuck_since ? first_changed_fit(*queue) : next_batch_target(*queue)) {
       const auto left = pass_->unreserved.find(tracker->session());
@@ -34,6 +39,24 @@ std::optional<Placement> Scheduler::next_task() {
     queue_.pass_over(*queue);
   }
   return std::nullopt;
+}
+
+/// As with room, a lane that waits for its user's limit keeps what comes free from her lanes behind
+/// it. Otherwise her narrow tasks would never leave enough for a wide one.
+bool Scheduler::waits_for_quota(const Lane& lane) {
+  using enum Quotas::Limit;
+  auto& reserved = pass_->reserved_quotas;
+  const Quotas::Limit limit = quotas_.reached(lane);
+  if (limit == none) {
+    return !reserved.empty() &&
+           (reserved.contains({lane.user, cpus}) ||
+            (gpus_in(lane.shape.need) > 0 && reserved.contains({lane.user, gpus})));
+  }
+  if (!reserved.contains({lane.user, limit}) && quotas_.why_too_large(lane).empty() &&
+      trackers_.pool().count_suited(lane.shape) > 0) {
+    reserved.emplace(lane.user, limit);
+  }
+  return true;
 }
 
 Shortage::Kind Scheduler::shortage(const Tracker& tracker, const Shape& shape) const {
@@ -55,7 +78,7 @@ const Job* Scheduler::job_for(const LaneQueue& queue, const Tracker& tracker) co
 bool Scheduler::fits(const LaneQueue& queue, const Tracker& tracker) {
   if (shortage(tracker, queue.lane->shape) != Shortage::none) return false;
   if (!tracker.accepts(queue.lane->shape, context_.now.instant)) return false;
-  if (job_for(queue, tracker) != nullptr) return true;
+  if (quotas_.allows(*queue.lane, tracker) && job_for(queue, tracker) != nullptr) return true;
   pass_->recheck.push_back(&tracker);
   return false;
 }
@@ -117,7 +140,7 @@ std::vector<const Tracker*> Scheduler::worth_reserving(const LaneQueue& queue) c
   std::erase_if(trackers, [&](const Tracker* tracker) {
     return tracker->free.cpus() <= 0 ||
            !tracker->accepts(queue.lane->shape, context_.now.instant) ||
-           job_for(queue, *tracker) == nullptr;
+           !quotas_.allows(*queue.lane, *tracker) || job_for(queue, *tracker) == nullptr;
   });
   return trackers;
 }

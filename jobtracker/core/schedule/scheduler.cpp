@@ -2,6 +2,11 @@
 
 namespace muster::jobtracker {
 
+void Scheduler::restore_share(const UsageRecord& usage) {
+  queue_.restore_share(usage.user, usage.fair_share, context_.now.wall - usage.saved,
+                       context_.now.instant);
+}
+
 void Scheduler::on_changed(const Job& job) {
   queue_.update(job, context_.now.instant);
   due_ = true;  // Also if it has left the queue: room may have been kept for it.

@@ -10,6 +10,7 @@
 
 #include "jobtracker/core/rules/failure_streaks.h"
 #include "jobtracker/core/rules/health.h"
+#include "jobtracker/core/rules/quotas.h"
 #include "jobtracker/core/schedule/job_queue.h"
 
 namespace muster::jobtracker {
@@ -24,13 +25,19 @@ struct Placement {
 class Scheduler final : public JobObserver, public TrackerObserver {
  public:
   Scheduler(const Context& context, const TrackerTable& trackers, const JobTable& jobs,
-            const Health& health, const FailureStreaks& streaks)
-      : context_(context), trackers_(trackers), jobs_(jobs), health_(health), streaks_(streaks) {}
+            const Health& health, const FailureStreaks& streaks, const Quotas& quotas)
+      : context_(context),
+        trackers_(trackers),
+        jobs_(jobs),
+        health_(health),
+        streaks_(streaks),
+        quotas_(quotas) {}
 
   /// Whether anything has changed since all that could be placed was.
   bool is_due() const { return due_; }
   const JobQueue& queue() const { return queue_; }
   const std::set<JobId>& speculating_jobs() const { return speculating_; }
+  void restore_share(const UsageRecord& usage);
 
   /// The next task to launch in this round. The caller launches it and asks again, until there is
   /// none.
@@ -55,6 +62,7 @@ class Scheduler final : public JobObserver, public TrackerObserver {
         unfit_until;
     std::map<const Lane*, std::pair<const Tracker*, std::uint64_t>> batches;
     std::map<SessionId, ResourceLedger> unreserved;
+    std::set<std::pair<std::string, Quotas::Limit>> reserved_quotas;  ///< By user.
 
     std::optional<std::vector<const Tracker*>> spare_takers;  ///< Set once the lanes are done.
     std::size_t next_taker = 0;
@@ -73,6 +81,7 @@ class Scheduler final : public JobObserver, public TrackerObserver {
 
   // placement.cpp
   std::optional<Placement> next_task();
+  bool waits_for_quota(const Lane& lane);
   Shortage::Kind shortage(const Tracker& tracker, const Shape& shape) const;
   const Job* job_for(const LaneQueue& queue, const Tracker& tracker) const;
   bool fits(const LaneQueue& queue, const Tracker& tracker);
@@ -92,6 +101,7 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   const JobTable& jobs_;
   const Health& health_;
   const FailureStreaks& streaks_;
+  const Quotas& quotas_;
 
   JobQueue queue_;
   std::set<JobId> speculating_;

@@ -46,7 +46,11 @@ std::optional<Placement> Scheduler::next_spare() {
 std::optional<Placement> Scheduler::spare_for(const Tracker& tracker) {
   LaneQueue* queue = nullptr;
   for (int asked = 1; (queue = queue_.next(context_.now.instant)) != nullptr; ++asked) {
-    if (tracker.accepts(queue->lane->shape, context_.now.instant)) break;
+    const Lane& lane = *queue->lane;
+    if (tracker.accepts(lane.shape, context_.now.instant) && !waits_for_quota(lane) &&
+        quotas_.allows(lane, tracker)) {
+      break;
+    }
     if (asked == most_lanes_asked) return std::nullopt;
     queue_.pass_over(*queue);
   }

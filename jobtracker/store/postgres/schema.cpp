@@ -4,6 +4,7 @@
 
 #include "jobtracker/store/postgres/epoch.h"
 #include "jobtracker/store/postgres/postgres_blobs.h"
+#include "jobtracker/store/write/usage_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -57,9 +58,16 @@ void create_postgres_tables(Database& database) {
   database.execute(postgres::lease_schema);
 }
 
-/// The tables stay as they are. An older jobtracker would drop the records' new fields, and miss
-/// the outputs that have checksums.
-void postgres_to_version_2(Database& /*database*/) {}
+/// An older jobtracker would also drop the records' new fields, and miss the outputs that have
+/// checksums.
+void postgres_to_version_2(Database& database) {
+  database.execute(R"sql(
+    CREATE TABLE user_usage ("user" bytea PRIMARY KEY, record bytea NOT NULL);
+    CREATE TABLE usage_marks (
+      "user" bytea, hour bigint, record bytea NOT NULL, PRIMARY KEY ("user", hour));
+  )sql");
+  count_stored_bytes(database);
+}
 
 constexpr std::array<Migration, 2> released_postgres_migrations{create_postgres_tables,
                                                                 postgres_to_version_2};

@@ -1,6 +1,7 @@
 #include "jobtracker/store/read/frozen_store.h"
 
 #include <array>
+#include <utility>
 
 #include "jobtracker/store/read/store_reader.h"
 #include "jobtracker/store/sql/record_rows.h"
@@ -48,6 +49,7 @@ constexpr std::array sections{
             add_job},
     Section{"SELECT t.record FROM jobs j CROSS JOIN tasks t WHERE t.job = j.id", add_tasks},
     Section{"SELECT record FROM trackers", add_record<&Extract::trackers>},
+    Section{"SELECT record FROM usage_marks", add_record<&Extract::usage_marks>},
 };
 
 }  // namespace
@@ -58,6 +60,7 @@ IssuedIds FrozenStore::issued() { return read_progress(*database_).issued; }
 
 std::optional<Extract> FrozenStore::next() {
   Extract extract;
+  if (!std::exchange(gave_usage_, true)) extract.usage = StoreReader(*database_).usage();
   std::size_t bytes = 0;
   while (bytes < bytes_per_extract && section_ < sections.size()) {
     if (!rows_) rows_.emplace(database_->scan(sections[section_].sql));
@@ -73,7 +76,7 @@ std::optional<Extract> FrozenStore::next() {
     if (!job.definition.has_dependencies) continue;
     job.dependencies = StoreReader(*database_).dependencies_of(job.record.id);
   }
-  return bytes > 0 ? std::optional(std::move(extract)) : std::nullopt;
+  return bytes > 0 || !extract.usage.empty() ? std::optional(std::move(extract)) : std::nullopt;
 }
 
 }  // namespace muster::jobtracker

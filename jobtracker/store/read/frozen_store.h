@@ -33,11 +33,13 @@ struct Extract {
   std::vector<WholeJob> jobs;
   std::vector<TaskRecord> tasks;
   std::vector<TrackerRecord> trackers;
+  std::vector<UsageRecord> usage;
+  std::vector<UsageMark> usage_marks;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(items) & BOOST_NVP(uploads) & BOOST_NVP(shared_envs) & BOOST_NVP(jobs) &
-        BOOST_NVP(tasks) & BOOST_NVP(trackers);
+        BOOST_NVP(tasks) & BOOST_NVP(trackers) & BOOST_NVP(usage) & BOOST_NVP(usage_marks);
   }
 };
 
@@ -55,6 +57,7 @@ class FrozenStore {
  private:
   std::shared_ptr<Database> database_;
   std::size_t section_ = 0;
+  bool gave_usage_ = false;
   std::optional<Rows> rows_;
 };
 

@@ -1,6 +1,7 @@
 #include "jobtracker/store/read/store_reader.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
@@ -42,6 +43,36 @@ std::optional<ClusterRecord> StoreReader::cluster() {
   return singleton<ClusterRecord>(database_, "cluster");
 }
 
+std::vector<UsageRecord> StoreReader::usage() {
+  std::map<std::string, UsageRecord> by_user;
+  for (const UsageRecord& record :
+       database_.all(record_in<UsageRecord>, "SELECT record FROM user_usage")) {
+    by_user[record.user] = record;
+  }
+  for (const UsageRecord& record : read_progress(database_).recent_usage)
+    by_user[record.user] = record;
+  std::vector<UsageRecord> records;
+  records.reserve(by_user.size());
+  for (auto& [user, record] : by_user) records.push_back(std::move(record));
+  return records;
+}
+
+HeldTime StoreReader::held_until(const std::string& user, Timestamp time) {
+  Rows rows = database_.query(
+      "SELECT record FROM usage_marks WHERE \"user\" = $1 AND hour <= $2 ORDER BY hour DESC LIMIT "
+      "1",
+      user, hour_number(time));
+  return rows.next() ? decode<UsageMark>(rows, 0).total : HeldTime{};
+}
+
+std::uint64_t StoreReader::bytes_stored_by(const std::string& user) {
+  for (const UsageRecord& record : read_progress(database_).recent_usage) {
+    if (record.user == user) return record.stored_bytes;
+  }
+  Rows rows = database_.query("SELECT record FROM user_usage WHERE \"user\" = $1", user);
+  return rows.next() ? decode<UsageRecord>(rows, 0).stored_bytes : 0;
+}
+
 LoadedJob StoreReader::with_tasks(StoredJob job) {
   LoadedJob loaded{std::move(job.definition), std::move(job.record)};
   const JobRecord& record = loaded.record;
@@ -76,7 +107,7 @@ std::optional<LoadedJob> StoreReader::load_job(JobId id) {
 }
 
 Snapshot StoreReader::read_snapshot(const IssuedIds& issued) {
-  Snapshot snapshot{.store = cluster().value().store, .issued = issued};
+  Snapshot snapshot{.store = cluster().value().store, .issued = issued, .usage = usage()};
   snapshot.trackers =
       database_.all(record_in<TrackerRecord>, "SELECT record FROM trackers ORDER BY session");
   snapshot.uploads =
@@ -230,6 +261,17 @@ std::vector<StoredJob> StoreReader::jobs(JobId from, std::size_t limit,
               "FROM jobs j CROSS JOIN job_definitions d "
               "WHERE d.id = j.id AND j.id <= $1 ORDER BY j.id DESC LIMIT $3",
       at_most(raw(from)), state, at_most(limit));
+  std::vector<StoredJob> page;
+  while (rows.next()) page.push_back(job_in(rows));
+  return page;
+}
+
+std::vector<StoredJob> StoreReader::jobs_after(JobId after, std::size_t limit) {
+  Rows rows = database_.page(
+      "SELECT d.record, j.record AS rest, length(d.record) + length(j.record) AS size "
+      "FROM jobs j CROSS JOIN job_definitions d "
+      "WHERE d.id = j.id AND j.id > $1 ORDER BY j.id LIMIT $2",
+      after, at_most(limit));
   std::vector<StoredJob> page;
   while (rows.next()) page.push_back(job_in(rows));
   return page;

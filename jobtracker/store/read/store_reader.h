@@ -25,9 +25,16 @@ class StoreReader : public RecordReader {
   std::vector<TaskRecord> tasks(JobId job, TaskIndex from, std::size_t limit,
                                 std::optional<State> state) override;
   std::optional<StoredJob> job(JobId id) override;
+  std::vector<StoredJob> jobs_after(JobId after, std::size_t limit) override;
 
   /// Nothing if the store is new.
   std::optional<ClusterRecord> cluster();
+
+  /// In order of user.
+  std::vector<UsageRecord> usage();
+  /// The total of the user's last mark that is not after `time`.
+  HeldTime held_until(const std::string& user, Timestamp time);
+  std::uint64_t bytes_stored_by(const std::string& user);
 
   /// Newest first, from `from` down: at most `limit`, and fewer if they are large.
   std::vector<StoredJob> jobs(JobId from, std::size_t limit, std::optional<State> state);

@@ -1,11 +1,13 @@
 /// Decodes records from rows, for the reader, the writer and the frozen store.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "jobtracker/records/records.h"
+#include "jobtracker/records/usage_records.h"
 #include "jobtracker/store/sql/database.h"
 #include "jobtracker/store/sql/record_codec.h"
 
@@ -15,10 +17,11 @@ namespace muster::jobtracker {
 struct Progress {
   std::uint64_t commits = 0;
   IssuedIds issued;
+  std::vector<UsageRecord> recent_usage;  ///< Newer than their rows: see write/usage_rows.h.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(commits) & BOOST_NVP(issued);
+    ar& BOOST_NVP(commits) & BOOST_NVP(issued) & BOOST_NVP(recent_usage);
   }
 };
 
@@ -37,6 +40,11 @@ std::optional<Record> singleton(Database& database, std::string_view name) {
 
 inline Progress read_progress(Database& database) {
   return singleton<Progress>(database, "progress").value_or(Progress{});
+}
+
+/// The key of a UsageMark's row.
+inline std::int64_t hour_number(Timestamp time) {
+  return std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count();
 }
 
 /// Appends the tasks of a row of their table, whose first column is its record.

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "jobtracker/store/sqlite/page_checksums.h"
+#include "jobtracker/store/write/usage_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -73,9 +74,17 @@ void choose_layout(SqliteDatabase& database) {
   database.execute("PRAGMA auto_vacuum = INCREMENTAL");
 }
 
-/// The tables stay as they are. An older jobtracker would drop the records' new fields, and miss
-/// the outputs that have checksums.
-void to_version_2(Database& /*database*/) {}
+/// An older jobtracker would also drop the records' new fields, and miss the outputs that have
+/// checksums.
+void to_version_2(Database& database) {
+  database.execute(R"sql(
+    -- The latest users' records are in the singleton "progress": see usage_rows.h.
+    CREATE TABLE user_usage (user BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE usage_marks (
+      user BLOB, hour INTEGER, record BLOB NOT NULL, PRIMARY KEY (user, hour)) WITHOUT ROWID;
+  )sql");
+  count_stored_bytes(database);
+}
 
 constexpr std::array<Migration, 2> released_migrations{create_tables, to_version_2};
 

@@ -84,10 +84,9 @@ void SqliteStore::write_mark(std::uint64_t commits) {
   [[maybe_unused]] const auto written = ::pwrite(mark_.get(), text.data(), text.size(), 0);
 }
 
-void SqliteStore::counted_transaction(std::optional<IssuedIds> issued,
-                                      const std::function<void()>& body) {
+void SqliteStore::counted_transaction(const std::function<void(Progress&)>& body) {
   file_.checkpoint_when_due(frozen_.expired());
-  Store::counted_transaction(issued, body);
+  Store::counted_transaction(body);
   try {
     fence_();
   } catch (const std::system_error& error) {
@@ -112,7 +111,7 @@ bool SqliteStore::give_back_space(std::uint64_t bytes_to_keep) {
       file_.number("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size")
           .value_or(0);
   if (std::cmp_less_equal(free_bytes, bytes_to_keep)) return false;
-  counted_transaction(std::nullopt, [&] { file_.run("PRAGMA incremental_vacuum(256)"); });
+  counted_transaction([&](Progress& /*next*/) { file_.run("PRAGMA incremental_vacuum(256)"); });
   if (file_.number("PRAGMA freelist_count") > 0) return true;
   if (frozen_.expired()) file_.run("PRAGMA wal_checkpoint(TRUNCATE)");
   return false;

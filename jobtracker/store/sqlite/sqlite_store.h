@@ -34,8 +34,7 @@ class SqliteStore final : public Store {
   ~SqliteStore() override;
 
  private:
-  void counted_transaction(std::optional<IssuedIds> issued,
-                           const std::function<void()>& body) override;
+  void counted_transaction(const std::function<void(Progress&)>& body) override;
   std::shared_ptr<Database> open_unchanging() override;
   bool give_back_space(std::uint64_t bytes_to_keep) override;
   void require_marked_commits(std::uint64_t commits) const;

@@ -1,6 +1,7 @@
 #include "jobtracker/store/write/store.h"
 
 #include "common/protocol/message_size.h"
+#include "jobtracker/store/write/usage_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -38,19 +39,19 @@ const Progress& Store::progress() {
   return *progress_;
 }
 
-void Store::counted_transaction(std::optional<IssuedIds> issued,
-                                const std::function<void()>& body) {
-  const Progress next{progress().commits + 1, issued.value_or(progress().issued)};
+void Store::counted_transaction(const std::function<void(Progress&)>& body) {
+  Progress next = progress();
+  ++next.commits;
   progress_.reset();
   database_->transaction([&] {
-    body();
+    body(next);
     write_singleton(*database_, "progress", next);
   });
-  progress_ = next;
+  progress_ = std::move(next);
 }
 
 void Store::save_cluster(const ClusterRecord& cluster) {
-  counted_transaction(std::nullopt, [&] { write_singleton(*database_, "cluster", cluster); });
+  counted_transaction([&](Progress& /*next*/) { write_singleton(*database_, "cluster", cluster); });
 }
 
 void Store::reference_files(JobId job, ItemListId list, const std::vector<ShippedFile>& files) {
@@ -120,7 +121,8 @@ void Store::forget(const ForgottenJob& job) {
 
 void Store::commit(const Changes& changes) {
   auto task_writer = std::move(task_writer_);
-  counted_transaction(changes.issued, [&] {
+  counted_transaction([&](Progress& next) {
+    if (changes.issued) next.issued = *changes.issued;
     for (const ItemBatch& batch : changes.items) write_items(batch);
     for (const UploadRecord& upload : changes.uploads) {
       database_->run(
@@ -157,8 +159,14 @@ void Store::commit(const Changes& changes) {
           "ON CONFLICT (session) DO UPDATE SET record = excluded.record",
           tracker.session, encode_record(tracker));
     }
+    for (const UsageRecord& usage : changes.usage) write_usage(*database_, next, usage);
+    for (const UsageMark& mark : changes.usage_marks) write_usage_mark(*database_, mark);
   });
   task_writer_ = std::move(task_writer);
+}
+
+void Store::count_stored_bytes() {
+  counted_transaction([&](Progress& /*next*/) { jobtracker::count_stored_bytes(*database_); });
 }
 
 std::vector<Store::Trash> Store::first_of_trash() {
@@ -182,7 +190,7 @@ bool Store::empty_trash_a_little() {
   if (first.empty()) return give_back_space(0);
   if (give_back_space(most_free_bytes)) return true;
 
-  counted_transaction(std::nullopt, [&] {
+  counted_transaction([&](Progress& /*next*/) {
     std::int64_t left = rows_per_slice;
     for (const auto& [id, job, item_list] : first) {
       left -= database_->change(

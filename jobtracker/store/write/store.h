@@ -18,6 +18,8 @@ class Store : public StoreReader {
   void save_cluster(const ClusterRecord& cluster);
   /// Atomic, and synced when it returns. If it throws, the commit may or may not have happened.
   void commit(const Changes& changes);
+  /// After the records of a backup of version 1 have been committed, which lack them.
+  void count_stored_bytes();
 
   /// For a backup. Only one may exist at a time.
   std::unique_ptr<FrozenStore> freeze() { return std::make_unique<FrozenStore>(open_unchanging()); }
@@ -41,9 +43,8 @@ class Store : public StoreReader {
   Database& database() { return *database_; }
   const Progress& progress();
 
-  /// Every write is one of these.
-  virtual void counted_transaction(std::optional<IssuedIds> issued,
-                                   const std::function<void()>& body);
+  /// Every write is one of these. `body` may change the Progress that is stored with it.
+  virtual void counted_transaction(const std::function<void(Progress&)>& body);
   /// A second connection, which sees the tables as they are now for as long as it lives.
   virtual std::shared_ptr<Database> open_unchanging() = 0;
   /// Gives a slice of free space back to the file system, if more than `bytes_to_keep` are free.

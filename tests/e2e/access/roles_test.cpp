@@ -36,6 +36,7 @@ const std::map<std::string, std::string> roles_by_method{
     {"JobSubmissionProtocol.get_results", "au"},
     {"JobSubmissionProtocol.get_tasks", "auv"},
     {"JobSubmissionProtocol.get_trackers", "auv"},
+    {"JobSubmissionProtocol.get_usage", "auv"},
     {"JobSubmissionProtocol.kill_job", "au"},
     {"JobSubmissionProtocol.retry_job", "au"},
     {"JobSubmissionProtocol.submit_job", "au"},

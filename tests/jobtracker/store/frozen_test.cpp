@@ -57,6 +57,17 @@ TEST_P(FrozenVersion, ItsBackupRestores) {
   EXPECT_EQ(read_file(restored / "files" / std::string(64, 'a')), "abc");
 }
 
+TEST_P(FrozenVersion, KnowsWhatEachJobAndUserStores) {
+  restore_folder(folder / "backup", scratch / "restored");
+  for (const fs::path& each : {folder, fs::path(scratch / "restored")}) {
+    SqliteStore store(each);
+    // 10 bytes of items, 5 of stdin, 4 of stdout, 5000 of stderr and 2 of collected files.
+    EXPECT_EQ(store.job(JobId{1})->record.stored_bytes, 5021);
+    EXPECT_EQ(store.bytes_stored_by("ana"), 5021);
+    EXPECT_EQ(store.bytes_stored_by("bo"), 3);
+  }
+}
+
 TEST_P(FrozenVersion, ItsKeyItsTokenAndItsPolicyStillWork) {
   const AccessFile access = read_access_file(folder / owner_access_name);
   EXPECT_THAT(access.addresses, testing::ElementsAre("head.invalid:28021", "[::1]:28021"));

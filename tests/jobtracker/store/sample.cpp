@@ -65,7 +65,8 @@ void add_failed_sample(Changes& changes) {
        .cpu_time = 4s,
        .typical_time = 3s,
        .last_end_order = 2,
-       .revision = 8},
+       .revision = 8,
+       .stored_bytes = 5021},
       {.program = {{"bwa", "{}"}, "/data", {"A=1"}, "input", "in.{#}", "out.{#}", "none"}});
 
   AttemptRecord lost = good_attempt(2, "");
@@ -146,7 +147,7 @@ void add_open_samples(Changes& changes) {
 
   add_sample_job(
       changes, {JobId{3}, "sum", "bo", "sum", {.ranges = {{10, 90, 20}}}, {}, true, noon + 1min},
-      {.counts = {.total = 5, .pending = 5}, .unstarted = {0, 5}},
+      {.counts = {.total = 5, .pending = 5}, .unstarted = {0, 5}, .stored_bytes = 3},
       {.program = {.command = {"sum"},
                    .files = {{"tool", std::string(64, 'a'), 3}},
                    .collect = {"*.txt"},
@@ -202,7 +203,7 @@ ClusterRecord sample_cluster() {
                         .setup = "module load cuda"};
   return {StoreId{77},
           "ana",
-          {{"ana", Role::admin, std::string(32, 'a'), "request 1"},
+          {{"ana", Role::admin, std::string(32, 'a'), "request 1", "ana1", {64, 0, 1 << 30}},
            {"tasktracker", Role::tasktracker, std::string(32, 't')}},
           28021,
           28022,
@@ -216,12 +217,16 @@ Changes sample_changes() {
   add_open_samples(changes);
   changes.items.push_back(
       {ItemListId{2}, 0, {{"unclaimed", {}, {{"in/a", std::string(64, 'a'), 3, true, true}}}}});
-  changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon});
+  changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon, 12});
   const TrackerInfo info{"n1", true, {8, 1 << 30, {{"gpu", 2}}}, {{"rack", "7"}}, 1, "host", "1.0"};
   changes.trackers.push_back(
       {SessionId{5}, 1, {.name = "gone"}, noon, true, true, {}, 0, {}, {}, true});
   changes.trackers.push_back(
       {sample_session, 6, info, noon, false, true, noon + 1h, 2, 4h, "its disk is full"});
+  changes.usage = {{"ana", 5021, {7200.5, 3600}, noon, 12.25, noon + 9s}, {"bo", 3}};
+  // So many that the first ones move to their table.
+  for (char letter = 'a'; letter < 'q'; ++letter) changes.usage.push_back({"user-"s + letter});
+  changes.usage_marks = {{"ana", std::chrono::floor<std::chrono::hours>(noon), {60, 30}}};
   return changes;
 }
 
@@ -283,6 +288,8 @@ std::string everything_in(Store& store) {
   for (const StoredJob& job : store.jobs(JobId{snapshot.issued.job}, 1000, {})) {
     append_job(text, store, job.definition);
   }
+  append_as_line(text, snapshot.usage);
+  append_as_line(text, store.held_until("ana", noon));
   return text;
 }
 

@@ -93,6 +93,33 @@ TEST_P(StoreContract, ReturnsEachRecordAsItWasCommitted) {
       testing::UnorderedElementsAre(to_json(sample.trackers[0]), to_json(sample.trackers[1])));
 }
 
+TEST_P(StoreContract, KeepsTheLatestUsageOfManyUsersAndTheirMarks) {
+  using std::chrono::hours;
+  for (std::uint64_t step = 0; step < 80; ++step) {
+    store->commit({.usage = {{"user" + std::to_string(step % 40), step}}});
+  }
+  store->commit(
+      {.usage_marks = {{"ana", Timestamp{hours{5}}, {10}}, {"ana", Timestamp{hours{9}}, {30}}}});
+  reopen();
+  EXPECT_THAT(store->usage(),
+              testing::AllOf(SizeIs(40), testing::Each(testing::Field(&UsageRecord::stored_bytes,
+                                                                      testing::Ge(40)))));
+  EXPECT_EQ(store->bytes_stored_by("user0"), 40);
+  EXPECT_EQ(store->bytes_stored_by("user39"), 79);
+  EXPECT_EQ(store->held_until("ana", Timestamp{hours{4}}).cpu_seconds, 0);
+  EXPECT_EQ(store->held_until("ana", Timestamp{hours{8}}).cpu_seconds, 10);
+  EXPECT_EQ(store->held_until("ana", Timestamp{hours{9}}).cpu_seconds, 30);
+}
+
+TEST_P(StoreContract, CountsTheStoredBytesOfRecordsThatLackThem) {
+  store->save_cluster(sample_cluster());
+  const JobId last = add_finished_jobs(*store, 3, 700, 10);
+  store->count_stored_bytes();
+  EXPECT_EQ(store->job(last)->record.stored_bytes, 7000);
+  EXPECT_EQ(store->bytes_stored_by("ana"), 21000);
+  EXPECT_THAT(ids_of(store->jobs_after(JobId{1}, 1)), ElementsAre(2));
+}
+
 TEST_P(StoreContract, ASnapshotHasTheOpenJobsAndThoseThatTheyFollow) {
   fill_with_sample(*store);
   add_finished_jobs(*store, 1, 10);

@@ -140,13 +140,15 @@ struct JobStatus {
   JobPaths paths;
   std::vector<Dependency> dependencies;
 
+  std::uint64_t stored_bytes = 0;  ///< Its outputs, collected files, shipped files and items.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(state) & BOOST_NVP(counters) &
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes);
   }
 };
 

@@ -9,6 +9,7 @@
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
 #include <muster/common/job_status.h>
+#include <muster/common/usage_messages.h>
 #include <muster/ipc/protocol.h>
 
 namespace muster {
@@ -31,6 +32,7 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<ListTasksReply> get_tasks(ListTasksRequest request) = 0;
   virtual ipc::Future<GetResultsReply> get_results(GetResultsRequest request) = 0;
   virtual ipc::Future<Explanation> explain(ExplainRequest request) = 0;
+  virtual ipc::Future<UsageReply> get_usage(UsageRequest request) = 0;
 
   virtual ipc::Future<Empty> kill_job(KillJobRequest request) = 0;
   virtual ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) = 0;
@@ -44,11 +46,11 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
                    &Self::submit_job, &Self::submit_workflow, &Self::find_job,
                    &Self::get_job_status, &Self::get_all_jobs, &Self::wait_for_job,
                    &Self::get_tasks, &Self::get_results, &Self::explain, &Self::kill_job,
-                   &Self::update_job, &Self::forget_jobs>;
+                   &Self::update_job, &Self::forget_jobs, &Self::get_usage>;
 };
 BOOST_DESCRIBE_STRUCT(JobSubmissionProtocol, (ipc::VersionedProtocol),
                       (get_cluster_status, get_trackers, upload_items, submit_job, submit_workflow,
                        find_job, get_job_status, get_all_jobs, wait_for_job, get_tasks, get_results,
-                       explain, kill_job, retry_job, update_job, forget_jobs))
+                       explain, kill_job, retry_job, update_job, forget_jobs, get_usage))
 
 }  // namespace muster

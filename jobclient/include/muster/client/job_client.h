@@ -26,6 +26,7 @@
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
 #include <muster/common/transfer_messages.h>
+#include <muster/common/usage_messages.h>
 #include <muster/common/user_messages.h>
 #include <muster/ipc/errors.h>
 #include <muster/ipc/reflection.h>
@@ -94,6 +95,7 @@ class JobClient {
   /// Waits for as long as the job takes.
   JobStatus wait_for_completion(JobId job);
   Explanation explain(const ExplainRequest& request);
+  UsageReply get_usage(const UsageRequest& request = {});
 
   // These return a page at a time.
   ListJobsReply get_all_jobs(const ListJobsRequest& request = {});
