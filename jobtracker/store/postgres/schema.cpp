@@ -4,6 +4,7 @@
 
 #include "jobtracker/store/postgres/epoch.h"
 #include "jobtracker/store/postgres/postgres_blobs.h"
+#include "jobtracker/store/write/usage_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -64,7 +65,11 @@ void postgres_to_version_2(Database& database) {
     CREATE TABLE file_owners (sha256 bytea, "user" bytea, PRIMARY KEY (sha256, "user"));
     INSERT INTO file_owners
       SELECT DISTINCT f.sha256, d."user" FROM file_users f JOIN job_definitions d ON d.id = f.job;
+    CREATE TABLE user_usage ("user" bytea PRIMARY KEY, record bytea NOT NULL);
+    CREATE TABLE usage_marks (
+      "user" bytea, hour bigint, record bytea NOT NULL, PRIMARY KEY ("user", hour));
   )sql");
+  count_stored_bytes(database);
 }
 
 constexpr std::array<Migration, 2> released_postgres_migrations{create_postgres_tables,

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "jobtracker/store/sqlite/page_checksums.h"
+#include "jobtracker/store/write/usage_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -81,7 +82,12 @@ void to_version_2(Database& database) {
     CREATE TABLE file_owners (sha256 BLOB, user BLOB, PRIMARY KEY (sha256, user)) WITHOUT ROWID;
     INSERT INTO file_owners
       SELECT DISTINCT f.sha256, d.user FROM file_users f JOIN job_definitions d ON d.id = f.job;
+    -- The latest users' records are in the singleton "progress": see usage_rows.h.
+    CREATE TABLE user_usage (user BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE usage_marks (
+      user BLOB, hour INTEGER, record BLOB NOT NULL, PRIMARY KEY (user, hour)) WITHOUT ROWID;
   )sql");
+  count_stored_bytes(database);
 }
 
 constexpr std::array<Migration, 2> released_migrations{create_tables, to_version_2};
