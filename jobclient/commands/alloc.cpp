@@ -127,7 +127,8 @@ CommandGroup alloc_commands() {
                     {"setup", "SCRIPT", "Bash commands to run on the node first"},
                     {"share", "PATH[:ro]", "A folder for the confined tasks of users", true},
                     {"share-network", "", "Let those use the network"},
-                    {"trust-users", "", "Do not confine them: they run as the jobtracker's OS user"}},
+                    {"trust-users", "",
+                     "Do not confine them: they run as the jobtracker's OS user"}},
         .details = "The jobtracker runs sbatch, as its own OS user. Each allocation is one "
                    "tasktracker on one node, which offers the CPUs, memory and GPUs that Slurm "
                    "gave it.",

@@ -54,7 +54,8 @@ bool is_good_from(uid_t caller, std::string_view token, const std::string& accou
 
 }  // namespace
 
-std::optional<std::string> why_refused_on_loopback(const Request& head, std::string_view token, const std::string& account) {
+std::optional<std::string> why_refused_on_loopback(const Request& head, std::string_view token,
+                                                   const std::string& account) {
   if (!head.peer_uid) {
     return "the kernel does not say which OS user is calling, and plain HTTP on loopback needs "
            "that; keep the connection open until the reply, and if that does not help, give the "

@@ -113,8 +113,9 @@ std::optional<Response> Site::check_api_head(Request& head) const {
   auto user = backend_.user_of_token(token);
   if (!user) return invalid_token();
   head.user = std::move(*user);
-  if (const auto reason =
-          head.plain_on_loopback ? why_refused_on_loopback(head, token, backend_.account_of(head.user)) : std::nullopt) {
+  if (const auto reason = head.plain_on_loopback
+                              ? why_refused_on_loopback(head, token, backend_.account_of(head.user))
+                              : std::nullopt) {
     backend_.note_refusal("HTTP: " + *reason);
     return error_response(403, {ipc::ErrorCode::access_denied, *reason});
   }

@@ -41,8 +41,9 @@ TEST(GpuDevices, NvidiaCardsCountInTheOrderOfTheBusAndNotOfTheirFiles) {
   const e2e::Scratch root;
   root.write("dev/nvidia0", "");
   root.write("dev/nvidia1", "");
-  root.write("proc/driver/nvidia/gpus/0000:3b:00.0/information",
-             "Model: \t\t A\nGPU UUID: \t GPU-aa\nBus Location: \t 0000:3b:00.0\nDevice Minor: \t 1\n");
+  root.write(
+      "proc/driver/nvidia/gpus/0000:3b:00.0/information",
+      "Model: \t\t A\nGPU UUID: \t GPU-aa\nBus Location: \t 0000:3b:00.0\nDevice Minor: \t 1\n");
   root.write("proc/driver/nvidia/gpus/0000:af:00.0/information",
              "GPU UUID: \t GPU-bb\nDevice Minor: \t 0\n");
   EXPECT_EQ(grant_gpus({"0"}, cuda_variable, root.path()).devices.at(0), "/dev/nvidia1");

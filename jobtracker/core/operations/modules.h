@@ -18,9 +18,10 @@ struct Modules : Context {
   bool disk_full = false;
 
   TrackerTable trackers{*this, scheduler};
-  JobTable jobs{*this,
-                trackers,
-                {&usage, &stages, &dependencies, &health, &streaks, &grants, &scheduler, &tally, &waiters}};
+  JobTable jobs{
+      *this,
+      trackers,
+      {&usage, &stages, &dependencies, &health, &streaks, &grants, &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};

@@ -83,7 +83,7 @@ bool Store::owns_file(const std::string& user, const std::string& sha256) {
 
 void Store::add_file_owner(const std::string& user, const std::string& sha256) {
   if (owns_file(user, sha256)) return;
-  counted_transaction(std::nullopt, [&] {
+  counted_transaction([&](Progress& /*next*/) {
     database_->run("INSERT INTO file_owners VALUES ($1, $2)", sha256, user);
   });
 }
@@ -93,14 +93,14 @@ void Store::remove_file_owners(std::vector<std::string> sha256s) {
     return !database_->number("SELECT 1 FROM file_owners WHERE sha256 = $1", sha256);
   });
   if (sha256s.empty()) return;
-  counted_transaction(std::nullopt, [&] {
+  counted_transaction([&](Progress& /*next*/) {
     for (const std::string& sha256 : sha256s)
       database_->run("DELETE FROM file_owners WHERE sha256 = $1", sha256);
   });
 }
 
 void Store::derive_file_owners() {
-  counted_transaction(std::nullopt, [&] {
+  counted_transaction([&](Progress& /*next*/) {
     database_->run(
         "INSERT INTO file_owners SELECT DISTINCT f.sha256, d.\"user\" "
         "FROM file_users f JOIN job_definitions d ON d.id = f.job");

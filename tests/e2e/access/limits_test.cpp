@@ -1,6 +1,8 @@
 // Users' OS accounts and limits, and what they have used.
 #include <csignal>
 
+#include <nlohmann/json.hpp>
+
 #include "tests/e2e/support/team.h"
 
 namespace muster::e2e {

@@ -97,8 +97,8 @@ TEST_F(Accounts, AKilledTasktrackerLeavesNoProcessOrFileOfAUser) {
   for (const std::string user : {"ana", "ben"}) {
     write_as(user, home_of(user) + "/input", "");
     const Words output = user == "ana" ? Words{"--stderr", "err"} : Words{};
-    const std::string job = ask(user, Words{"submit", "--file", "input"} + output +
-                                          Words{"--shell", "echo up; sleep 600"});
+    const std::string job = ask(
+        user, Words{"submit", "--file", "input"} + output + Words{"--shell", "echo up; sleep 600"});
     wait_until("it runs", [&] { return as(user, {"logs", job}).out == "up\n"; });
   }
   service.stop(SIGKILL);

@@ -200,7 +200,8 @@ ClusterRecord sample_cluster() {
                         .labels = {{"rack", "7"}},
                         .resources = {{"licence", 2}},
                         .tasktracker = "/opt/tasktracker",
-                        .setup = "module load cuda", .shares = {"/data:ro"}};
+                        .setup = "module load cuda",
+                        .shares = {"/data:ro"}};
   return {StoreId{77},
           "ana",
           {{"ana", Role::admin, std::string(32, 'a'), "request 1", "ana1", {64, 0, 1 << 30}},

@@ -344,7 +344,7 @@ TEST_F(Shuffle, AChangedByteIsNoticed) {
 TEST_F(Shuffle, AKeyOpensItsOwnJobsOutputOnlyAndUntilItIsReleased) {
   const JobId other{8};
   const std::string other_key(32, 'o');
-  job.server->keep({other, other_key, 1}, LaunchId{500}, job.folder / "0.map");
+  job.server->keep({other, other_key, 1}, LaunchId{500}, {job.folder / "0.map"});
   const auto get = [this](JobId caller, const std::string& key, std::uint64_t launch) {
     const ipc::Proxy<ShuffleProtocol> peer{
         job.service, ipc::Target{.addresses = job.server->addresses(),

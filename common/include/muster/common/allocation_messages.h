@@ -24,8 +24,8 @@ struct QueueSpec {
   Duration idle_timeout = std::chrono::minutes{1};
   std::map<std::string, std::string> labels;
   std::map<std::string, std::uint64_t> resources;  ///< Counts that each tasktracker offers.
-  std::string tasktracker;  ///< Its path on the nodes. By default, beside the jobtracker.
-  std::string setup;        ///< Shell commands to run before it. Only admins see them.
+  std::string tasktracker;          ///< Its path on the nodes. By default, beside the jobtracker.
+  std::string setup;                ///< Shell commands to run before it. Only admins see them.
   std::vector<std::string> shares;  ///< These three become the tasktracker's flags of those names.
   bool share_network = false;
   bool trust_users = false;
@@ -34,7 +34,8 @@ struct QueueSpec {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(manager) & BOOST_NVP(arguments) & BOOST_NVP(max) & BOOST_NVP(time_limit) &
         BOOST_NVP(idle_timeout) & BOOST_NVP(labels) & BOOST_NVP(resources) &
-        BOOST_NVP(tasktracker) & BOOST_NVP(setup) & BOOST_NVP(shares) & BOOST_NVP(share_network) & BOOST_NVP(trust_users);
+        BOOST_NVP(tasktracker) & BOOST_NVP(setup) & BOOST_NVP(shares) & BOOST_NVP(share_network) &
+        BOOST_NVP(trust_users);
   }
 };
 
