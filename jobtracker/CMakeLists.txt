@@ -12,6 +12,7 @@ add_library(
   core/operations/expiry.cpp
   core/operations/explain.cpp
   core/operations/explain_refusal.cpp
+  core/operations/folder_choice.cpp
   core/operations/heartbeats.cpp
   core/operations/queries.cpp
   core/operations/recovery.cpp

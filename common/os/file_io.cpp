@@ -22,8 +22,11 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-/// By descriptors, because the paths in a tree may be longer than the kernel takes.
-void remove_entry(int parent, const char* name) {
+/// By descriptors, because the paths in a tree may be longer than the kernel takes. What lies too
+/// deep for the stack stays.
+void remove_entry(int parent, const char* name, int depth = 0) {
+  constexpr int deepest = 10'000;
+  if (depth > deepest) return;
   struct stat status{};
   if (::fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
   if (!S_ISDIR(status.st_mode)) {
@@ -36,7 +39,7 @@ void remove_entry(int parent, const char* name) {
     const int descriptor = opened.release();
     while (const dirent* entry = ::readdir(folder)) {
       const std::string_view inner = entry->d_name;
-      if (inner != "." && inner != "..") remove_entry(descriptor, entry->d_name);
+      if (inner != "." && inner != "..") remove_entry(descriptor, entry->d_name, depth + 1);
     }
     ::closedir(folder);
   }

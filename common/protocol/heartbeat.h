@@ -79,10 +79,11 @@ struct RegisterReply {
   Duration interval{};  ///< How long a heartbeat is held; in a large cluster, up to twice that.
   /// If it registered with a user's own key: her name. It then gets only her tasks.
   std::string personal_to;
+  std::string folder;  ///< The jobtracker's own. It holds keys, so confined tasks must not see it.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to);
+    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to) & BOOST_NVP(folder);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <muster/ipc/fields.h>
 
@@ -31,13 +32,14 @@ struct Sharing {
   bool trusts_users = false;  ///< Their tasks may run as the tasktracker's own OS user.
   std::string only_user;      ///< If set, it runs nobody else's jobs, not even an admin's.
   std::string obstacle;       ///< Why it cannot confine, as words that follow "since".
+  std::vector<std::string> folders;  ///< Those that a confined task sees.
 
   bool operator==(const Sharing&) const = default;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(switches_accounts) & BOOST_NVP(confines) & BOOST_NVP(trusts_users) &
-        BOOST_NVP(only_user) & BOOST_NVP(obstacle);
+        BOOST_NVP(only_user) & BOOST_NVP(obstacle) & BOOST_NVP(folders);
   }
 };
 

@@ -119,6 +119,9 @@ void JobTrackerLink::find_leader() {
 
 std::string JobTrackerLink::advice() const {
   if (std::string known = locator_.location().advice; !known.empty()) return known;
+  if (locator_.location().description.starts_with("at ")) {
+    return "Ask the cluster's owner whether it runs, or name another with --dir or --access";
+  }
   return "Start one with `jobtracker --detach`, or name another with --dir or --access";
 }
 

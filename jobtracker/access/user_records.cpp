@@ -33,12 +33,17 @@ void require_jobs(Role role, std::string_view option) {
 }
 
 /// Whether the account exists is for each tasktracker to find out.
-void check_os_user(const std::string& account, Role role) {
+void check_os_user(const ClusterRecord& cluster, const std::string& account, Role role) {
   if (account.empty()) return;
   require_jobs(role, "os-user");
   if (account == "root" || account == "0") {
     throw Refusal(errors::invalid_request,
                   "--os-user: tasks never run as root; name an ordinary account");
+  }
+  if (account == cluster.owner && role != Role::admin) {
+    throw Refusal(errors::invalid_request,
+                  fmt::format("--os-user: {} holds the cluster's keys, so only an admin may have it",
+                              quote(account)));
   }
   if (!is_user_name(account) || account.find_first_not_of("0123456789") == std::string::npos) {
     throw Refusal(errors::invalid_request,
@@ -90,7 +95,7 @@ const UserRecord& add_user(ClusterRecord& cluster, const AddUserRequest& request
         errors::invalid_request,
         fmt::format("{} is not a role; {}", static_cast<int>(request.role), list_of_roles));
   }
-  check_os_user(request.os_user, request.role);
+  check_os_user(cluster, request.os_user, request.role);
   const auto existing = std::ranges::find(cluster.users, lower_case(request.name),
                                           [](const auto& user) { return lower_case(user.name); });
   if (existing != cluster.users.end()) {
@@ -120,7 +125,7 @@ const UserRecord& replace_key(ClusterRecord& cluster, const ReplaceKeyRequest& r
 
 void set_user(ClusterRecord& cluster, const SetUserRequest& request) {
   UserRecord& user = user_named(cluster, request.name);
-  if (request.os_user) check_os_user(*request.os_user, user.role);
+  if (request.os_user) check_os_user(cluster, *request.os_user, user.role);
   UserLimits wanted = user.limits;
   set_limit(wanted.max_cpus, request.max_cpus, user.role, "max-cpus");
   set_limit(wanted.max_gpus, request.max_gpus, user.role, "max-gpus");

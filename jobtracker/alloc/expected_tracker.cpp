@@ -45,6 +45,9 @@ std::string ExpectedTracker::objection(const Shape& shape) const {
     return fmt::format("its tasktrackers cannot confine the tasks of {}{}", shape.owner.name,
                        sharing_->obstacle.empty() ? "" : ", since " + sharing_->obstacle);
   }
+  if (sharing_ && !shape.sees_folders_on(*sharing_)) {
+    return "its tasktrackers do not share the job's folder";
+  }
   for (const auto& [key, value] : shape.labels) {
     if (labels_.contains(key) && labels_.at(key) == value) continue;
     return "its tasktrackers lack the label " + quote(fmt::format("{}={}", key, value));

@@ -9,6 +9,7 @@
 
 #include <muster/common/job_spec.h>
 
+#include "common/os/paths.h"
 #include "common/protocol/sharing.h"
 
 namespace muster::jobtracker {
@@ -21,6 +22,14 @@ struct Shape {
   std::uint32_t feature_level = 0;
   bool all_cpus = false;  ///< Then `need.cpus` is only the minimum.
   JobOwner owner;
+  std::vector<std::string> folders;  ///< It may be confined only where it sees these.
+
+  bool sees_folders_on(const Sharing& sharing) const {
+    return folders.empty() || isolation_of(owner, sharing) != Isolation::confined ||
+           std::ranges::all_of(folders, [&sharing](const std::string& folder) {
+             return lies_in_any(folder, sharing.folders);
+           });
+  }
 
   /// What a task takes of a tasktracker that offers `capacity`.
   Resources need_on(const Resources& capacity) const {
@@ -29,7 +38,7 @@ struct Shape {
 
   auto key() const {
     return std::tie(need.cpus, need.memory, need.named, labels, time_limit, feature_level, all_cpus,
-                    owner.name, owner.admin, owner.os_user);
+                    owner.name, owner.admin, owner.os_user, folders);
   }
   bool operator<(const Shape& other) const { return key() < other.key(); }
 };

@@ -48,13 +48,14 @@ struct JobDefinition {
   std::uint64_t command_digest = 0;  ///< These three tell a repeated submit from another one.
   std::uint64_t items_digest = 0;
   std::vector<std::uint32_t> option_digests;  ///< See submit_digest.h.
+  std::vector<std::string> folders;  ///< See folder_choice.h.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(command) & BOOST_NVP(array) &
         BOOST_NVP(item_list) & BOOST_NVP(has_dependencies) & BOOST_NVP(submitted) &
         BOOST_NVP(feature_level) & BOOST_NVP(submit_key) & BOOST_NVP(command_digest) &
-        BOOST_NVP(items_digest) & BOOST_NVP(option_digests);
+        BOOST_NVP(items_digest) & BOOST_NVP(option_digests) & BOOST_NVP(folders);
   }
 };
 

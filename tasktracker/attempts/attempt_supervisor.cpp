@@ -75,6 +75,7 @@ void AttemptSupervisor::on_registered(const RegisterReply& reply, ipc::Target jo
   engines_.on_registered(std::move(dialled), jobtracker.addresses);
   tracker_name_ = reply.name;
   if (!reply.personal_to.empty()) tenants_.make_personal(reply.personal_to);
+  tenants_.hide(reply.folder);
   sandboxes_.connect(jobtracker);
   reader_.connect(tracker_name_, jobtracker);
   uploader_.connect(std::move(jobtracker));
@@ -116,7 +117,7 @@ void AttemptSupervisor::start(const StartAttempt& order) {
                     });
   } catch (const UsageError& error) {
     end_unstarted(id, failed_start(error, FaultOf::machine_for_task));
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     end_unstarted(id, failed_start(error, fault_of(error, FaultOf::machine)));
   }
 }

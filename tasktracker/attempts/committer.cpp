@@ -1,5 +1,6 @@
 #include "tasktracker/attempts/committer.h"
 
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <set>
@@ -7,6 +8,7 @@
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/os/file_io.h"
@@ -16,14 +18,18 @@ namespace muster::tasktracker {
 namespace {
 
 void copy_into_place(const StagedFile& file) {
-  const Descriptor from = open_file(file.path, O_RDONLY);
-  const Descriptor to = open_file(file.real_path, O_WRONLY | O_TRUNC);
+  // The task may have put a FIFO or a device in the place of either.
+  const Descriptor from = FileAccess{}.open(file.path);
+  const Descriptor to = open_file(file.real_path, O_WRONLY | O_TRUNC | O_NONBLOCK | O_NOCTTY);
   constexpr std::size_t at_once = 1 << 20;
   for (ssize_t count = 1; count != 0;) {
     // A later attempt removes the staged file of one that it replaces.
     if (::access(file.path.c_str(), F_OK) != 0) throw_errno("read", file.path);
     count = ::sendfile(to.get(), from.get(), nullptr, at_once);
     if (count < 0) throw_errno("write", file.real_path);
+  }
+  if (struct stat draft{}; ::fstat(from.get(), &draft) == 0) {
+    ::futimens(to.get(), std::array{draft.st_atim, draft.st_mtim}.data());  // As a rename would.
   }
   sync_file(to.get(), file.real_path);
 }

@@ -71,6 +71,11 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
     set_variables(env, fixed_env);
   }
 
+  // It has no home, in which libraries would keep their caches.
+  if (isolation == Isolation::confined && !sets_variable(fixed_env, "XDG_CACHE_HOME")) {
+    env["XDG_CACHE_HOME"] = "/tmp/.cache";
+  }
+
   const std::string cpus = std::to_string(job.resources.cpus);
   const auto is_set = [&](const char* name) {
     return base_.contains(name) || sets_variable(program.env, name) ||

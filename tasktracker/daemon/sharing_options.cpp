@@ -18,7 +18,7 @@
 #include "tasktracker/isolation/account.h"
 #include "tasktracker/isolation/mount_plan.h"
 #include "tasktracker/isolation/users_folder.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -49,6 +49,7 @@ void add_share(SharingOptions& flags, std::string text) {
 std::vector<fs::path> cluster_files(const ClusterFlags& cluster, const fs::path& work_dir,
                                     const fs::path& log_file) {
   std::vector<fs::path> paths{work_dir, log_file, named_access_file(cluster)};
+  if (!log_file.empty()) paths.emplace_back(log_file.native() + ".1");
   try {
     paths.push_back(cluster_dir(cluster.dir));
   } catch (const UsageError&) {
@@ -150,7 +151,7 @@ void add_sharing_options(CommandLine& line, SharingOptions& flags) {
               [&flags](const std::string& name) { flags.run_as = name; });
 }
 
-SharingSetup set_up_sharing(const SharingOptions& flags, const Daemon& daemon,
+SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
                             const ClusterFlags& cluster, const fs::path& work_dir) {
   const bool is_root = ::geteuid() == 0;
   if (!is_root && (!flags.run_as.empty() || !flags.allowed_accounts.empty())) {
@@ -161,6 +162,9 @@ SharingSetup set_up_sharing(const SharingOptions& flags, const Daemon& daemon,
   SharingSetup setup{.sharing = {.switches_accounts = is_root,
                                  .trusts_users = flags.trust_users || is_hers,
                                  .only_user = flags.only_user}};
+  if (setup.sharing.trusts_users && !flags.only_user.empty()) {
+    spdlog::warn("the tasks of {} get all the rights of this OS account", flags.only_user);
+  }
   if (setup.sharing.trusts_users && !is_root) return setup;
 
   std::optional<Account> own;
@@ -173,7 +177,14 @@ SharingSetup set_up_sharing(const SharingOptions& flags, const Daemon& daemon,
                                  .network = flags.share_network,
                                  .descriptor_limit = daemon.inherited_descriptor_limit()};
   setup.view = view_of(settings);
-  setup.spawner = std::make_unique<SpawnerLink>(settings);
+  for (const Mount& mount : settings.mounts) {
+    if (std::error_code error; mount.kind != MountKind::hidden && fs::is_directory(mount.path, error)) {
+      setup.sharing.folders.push_back(mount.path);
+    }
+  }
+  setup.spawner = std::make_unique<SpawnerLink>(settings, [&daemon] {
+    daemon.fail(1, "its spawner has died, so it cannot run the tasks of users");
+  });
   if (own) give_up_root(*own);
   if (!setup.sharing.trusts_users) try_to_confine(setup);
   if (!setup.sharing.obstacle.empty()) {

@@ -40,7 +40,7 @@ struct SharingSetup {
 
 /// Starts the spawner, turns this process into the account of `--run-as`, and tries out whether the
 /// machine can confine. Throws UsageError for flags that do not go together.
-SharingSetup set_up_sharing(const SharingOptions& flags, const Daemon& daemon,
+SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
                             const ClusterFlags& cluster, const std::filesystem::path& work_dir);
 
 }  // namespace muster::tasktracker

@@ -141,6 +141,7 @@ void TaskTracker::register_with_jobtracker(RegisterRequest request) {
 
 void TaskTracker::on_registered(std::uint64_t link, const RegisterReply& reply) {
   ever_answered_ = true;
+  const std::string& only_user = options_.core.info.sharing.only_user;
   const SessionId session = core_.session();
   core_.on_registered(link, reply, now().instant);
   if (core_.session() != session) {
@@ -153,6 +154,11 @@ void TaskTracker::on_registered(std::uint64_t link, const RegisterReply& reply) 
   jobtracker_ = jobtracker_.with_timeout(reply.interval + reply_timeout);
   folder_.record_session(session);
   attempts_.on_registered(reply, location.target, jobtracker_.address());
+  if (!only_user.empty() && !reply.personal_to.empty() && only_user != reply.personal_to) {
+    return give_up({bad_usage, fmt::format("--only-user: this is the access file of {}, which serves "
+                                           "nobody else",
+                                           muster::quote(reply.personal_to))});
+  }
   options_.on_registered();
 }
 

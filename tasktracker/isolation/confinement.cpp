@@ -22,7 +22,7 @@
 #include "common/os/file_io.h"
 #include "tasktracker/isolation/syscall_filter.h"
 #include "tasktracker/process/confined_task.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 namespace {

@@ -22,7 +22,7 @@
 #include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/file_access.h"
 #include "tasktracker/process/packet.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 #include "tasktracker/process/process_tree.h"
 #include "tasktracker/process/runner.h"
 
@@ -119,6 +119,7 @@ std::vector<Mount> Monitor::mounts() const {
   const auto add = [&mounts](MountKind kind, const fs::path& path) {
     mounts.push_back({kind, path, path});
   };
+  for (const std::string& path : request_.hidden) expose(mounts, path, MountKind::hidden);
   for (const Mount& mount : settings_.mounts) {
     // What has gone since the start is left out, and what is hidden may have appeared only now.
     if (mount.kind == MountKind::hidden) {

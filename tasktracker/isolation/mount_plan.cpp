@@ -7,7 +7,7 @@
 #include <link.h>
 
 #include "tasktracker/process/confined_task.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 namespace {

@@ -38,15 +38,16 @@ class Spawner {
     if (request.action == SpawnAction::make_users_folder) {
       users_.make(settings_.daemon_uid);
       send_packet(socket.get(), ipc::to_binary(HelperReply{}));
-      return;
     }
-    // All else may take long: an account may come from a directory server.
+    // The rest may take long: a tree may be large, and an account on a directory server.
     const pid_t child = ::fork();
     if (child < 0) throw_errno("start a process");
     if (child > 0) return;
     ::dup2(socket.get(), STDIN_FILENO);
     lifeline_.write.reset();
-    if (request.action == SpawnAction::remove_tenant) {
+    if (request.action == SpawnAction::make_users_folder) {
+      users_.remove_abandoned();
+    } else if (request.action == SpawnAction::remove_tenant) {
       users_.remove(std::to_string(request.tenant));
     } else {
       run_monitor(settings_, users_, request, lifeline_.read);

@@ -67,11 +67,12 @@ struct SpawnRequest {
   std::uint64_t tenant = 0;  ///< 0 for a process that needs no folder.
   std::uint64_t workspace = 0;
   std::vector<std::string> devices;
+  std::vector<std::string> hidden;  ///< Beside those of the settings.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(action) & BOOST_NVP(user) & BOOST_NVP(account) & BOOST_NVP(tenant) &
-        BOOST_NVP(workspace) & BOOST_NVP(devices);
+        BOOST_NVP(workspace) & BOOST_NVP(devices) & BOOST_NVP(hidden);
   }
 };
 

@@ -69,7 +69,6 @@ void UsersFolder::make(uid_t daemon) {
   ::fchmod(folder_.get(), passable);
   make_for(daemon_folder, daemon);
   ::fchmodat(folder_.get(), daemon_folder, passable, 0);
-  remove_abandoned();
 }
 
 void UsersFolder::make_for(const fs::path& name, uid_t owner) const {

@@ -33,17 +33,18 @@ class UsersFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Makes it unless it is there, and removes those that this machine's dead spawners have left.
+  /// Makes it unless it is there.
   void make(uid_t daemon);
   /// Makes a private folder of `owner` at the relative path `name`, unless it is there.
   void make_for(const std::filesystem::path& name, uid_t owner) const;
   /// Removes an entry, with the rights of that entry's owner.
   void remove(const std::string& name) const;
   void remove_all() const;
+  /// Removes the folders beside it that this machine's dead spawners have left.
+  void remove_abandoned() const;
 
  private:
   void open();
-  void remove_abandoned() const;
 
   std::filesystem::path path_;
   Descriptor folder_;  ///< Locked while it is in use, which also keeps systemd-tmpfiles out.

@@ -15,7 +15,7 @@
 
 #include "common/text/text.h"
 #include "common/text/units.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 #include "tasktracker/process/spawn.h"
 
 namespace muster::mapreduce {

@@ -1,5 +1,6 @@
 #include "tasktracker/mapreduce/fetcher.h"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <set>
@@ -173,6 +174,10 @@ ipc::Proxy<ShuffleProtocol> dial_source(ipc::RpcService& service, const Order& o
                      .options = shuffle_call_options()};
   for (const std::string& text : source.addresses) {
     target.addresses.push_back(ipc::Address::parse(text));
+  }
+  // A user's own tasktracker may have given them, and the daemon may be the one to dial.
+  if (target.addresses.empty() || std::ranges::any_of(target.addresses, &ipc::Address::is_unix)) {
+    throw std::invalid_argument("map output must be served at a TCP address");
   }
   return {service, std::move(target)};
 }

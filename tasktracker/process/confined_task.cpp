@@ -8,7 +8,7 @@
 
 #include "common/os/file_io.h"
 #include "common/text/text.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 
@@ -21,28 +21,25 @@ bool is_visible(const ConfinedView& view, const std::filesystem::path& path) {
 void check_output_is_shared(const ConfinedView& view, const std::filesystem::path& file) {
   std::error_code error;
   if (file.empty() || lies_in_any(file, view.writable) || is_character_file(file, error)) return;
+  const std::filesystem::path as_typed =
+      lies_in(file, empty_folder_path) ? file.lexically_relative(empty_folder_path) : file;
   throw std::runtime_error(
       fmt::format("cannot write {}: it is not in a folder that is shared for writing",
-                  printable(file.native())));
+                  printable(as_typed.native())));
 }
 
 std::string confinement_advice(const ConfinedView& view, const AttemptResult& result,
                                const std::string& unshared_folder) {
-  std::string advice;
+  constexpr const char* ways_out =
+      "Use --file and --collect, ask for `tasktracker --share PATH` or an account (--os-user), or "
+      "start a tasktracker of your own";
   if (!unshared_folder.empty()) {
-    advice = fmt::format("it ran confined, in an empty read-only folder, since {} is not shared",
-                         printable(unshared_folder));
-  } else if (!result.command_started) {
-    advice = "it is confined to the system's folders and those that are shared";
+    return fmt::format("it ran confined, in an empty read-only folder, since {} is not shared. {}",
+                       printable(unshared_folder), ways_out);
   }
-  if (!advice.empty()) {
-    advice +=
-        ". Send files with --file and get them back with --collect, ask for `tasktracker --share "
-        "PATH` or for an account (`admin set-user --os-user`), or start a tasktracker of your own";
-  }
-  if (view.network || !result.command_started) return advice;
-  if (advice.empty()) return "it ran confined, with no network (see `tasktracker --share-network`)";
-  return advice + ". It had no network either";
+  if (!result.command_started) return fmt::format("it is confined to shared folders. {}", ways_out);
+  return fmt::format("it ran confined, with only shared folders{}",
+                     view.network ? "" : " and no network");
 }
 
 void empty_private_folders() {

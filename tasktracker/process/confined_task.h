@@ -21,7 +21,7 @@ bool is_visible(const ConfinedView& view, const std::filesystem::path& path);
 /// Throws std::runtime_error unless output that is written to `file` would outlast the task.
 void check_output_is_shared(const ConfinedView& view, const std::filesystem::path& file);
 
-/// What to add to the cause of a failure that the confinement may explain; else empty.
+/// What to add to the cause of a failure that the confinement may explain.
 /// `unshared_folder` is the task's own, if it had to start in the empty one.
 std::string confinement_advice(const ConfinedView& view, const AttemptResult& result,
                                const std::string& unshared_folder);

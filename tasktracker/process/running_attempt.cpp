@@ -303,8 +303,7 @@ AttemptEvent RunningAttempt::conclude() {
   const std::optional<ConfinedView>& view = job_.setup().confined;
   if (view && result_.state == AttemptState::failed &&
       (ending_ == Ending::by_itself || !result_.command_started)) {
-    const std::string advice = confinement_advice(*view, result_, unshared_folder_);
-    result_.error += (result_.error.empty() || advice.empty() ? "" : "; ") + advice;
+    result_.error += (result_.error.empty() ? "" : "; ") + confinement_advice(*view, result_, unshared_folder_);
   }
 
   AttemptEvent event{.left_processes = !survivor_.empty()};

@@ -14,7 +14,7 @@
 #include "common/os/file_io.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
-#include "tasktracker/process/paths.h"
+#include "common/os/paths.h"
 #include "tasktracker/shipping/interruption.h"
 
 namespace muster::tasktracker {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,8 +23,12 @@ constexpr std::size_t copy_step_bytes = 64 << 20;
 /// Where the file system allows, the copy shares its blocks until one of the two is written.
 void copy_in_steps(int source, const fs::path& to, mode_t mode, const std::stop_token& stop) {
   const Descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL, mode);
-  while (const ssize_t count =
-             ::copy_file_range(source, nullptr, copy.get(), nullptr, copy_step_bytes, 0)) {
+  const auto step = [&] {
+    const ssize_t count = ::copy_file_range(source, nullptr, copy.get(), nullptr, copy_step_bytes, 0);
+    // The users' folder may be on another file system than the cache.
+    return count >= 0 ? count : ::sendfile(copy.get(), source, nullptr, copy_step_bytes);
+  };
+  while (const ssize_t count = step()) {
     if (count < 0) throw_errno("write", to);
     throw_if_stopped(stop);
   }

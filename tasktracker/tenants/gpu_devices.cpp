@@ -77,6 +77,8 @@ GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gp
   std::vector<Card> cards = is_amd ? amd_cards(root) : nvidia_cards(root);
   std::ranges::sort(cards, {}, [](const Card& card) { return std::tie(card.bus, card.number); });
 
+  if (cards.empty()) return {.names = units};
+
   GpuGrant grant;
   for (const std::string& unit : units) {
     if (unit.starts_with("MIG-")) {
@@ -85,7 +87,7 @@ GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gp
     const auto by_uuid = std::ranges::find_if(
         cards, [&unit](const Card& card) { return card.uuid.starts_with(unit); });
     const std::size_t place = to_number<std::size_t>(unit).value_or(by_uuid - cards.begin());
-    if (place >= cards.size()) return {.names = units};
+    if (place >= cards.size()) throw UsageError("cannot find the device of the GPU " + quote(unit));
     grant.devices.push_back(cards[place].device);
     grant.names.push_back(std::to_string(grant.names.size()));
   }

@@ -1,6 +1,8 @@
 #include "tasktracker/tenants/spawner_link.h"
 
+#include <cerrno>
 #include <stdexcept>
+#include <system_error>
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -11,7 +13,8 @@
 
 namespace muster::tasktracker {
 
-SpawnerLink::SpawnerLink(const SpawnerSettings& settings) {
+SpawnerLink::SpawnerLink(const SpawnerSettings& settings, std::function<void()> on_death)
+    : on_death_(std::move(on_death)) {
   // Not the daemon's stderr: a task could name its runner's, and so read the daemon's log.
   const Descriptor null = open_file("/dev/null", O_WRONLY);
   SocketPair ends = make_socket_pair();
@@ -35,7 +38,9 @@ Descriptor SpawnerLink::send(const SpawnRequest& request) {
   SocketPair ends = make_socket_pair();
   const std::scoped_lock lock{mutex_};
   if (!send_packet(socket_.get(), ipc::to_binary(request), ends.theirs)) {
-    throw_errno("start users' tasks until the tasktracker is restarted, as its spawner has died");
+    const int cause = errno;
+    if (cause == EPIPE) on_death_();
+    throw std::system_error(cause, std::generic_category(), "cannot reach the spawner");
   }
   return std::move(ends.ours);
 }

@@ -2,6 +2,7 @@
 /// Tenants. Any thread may call it.
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include <sys/types.h>
@@ -13,8 +14,9 @@ namespace muster::tasktracker {
 
 class SpawnerLink {
  public:
-  /// Starts the spawner, with the rights that this process has now. Throws std::system_error.
-  explicit SpawnerLink(const SpawnerSettings& settings);
+  /// Starts the spawner, with the rights that this process has now. `on_death` is called if a request
+  /// finds it gone. Throws std::system_error.
+  SpawnerLink(const SpawnerSettings& settings, std::function<void()> on_death);
   /// Waits until the spawner, and all that it has started, is gone.
   ~SpawnerLink();
   SpawnerLink(const SpawnerLink&) = delete;
@@ -26,6 +28,7 @@ class SpawnerLink {
   Descriptor call(const SpawnRequest& request);
 
  private:
+  std::function<void()> on_death_;
   std::mutex mutex_;
   Descriptor socket_;
   pid_t process_ = 0;

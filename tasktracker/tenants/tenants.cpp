@@ -1,5 +1,7 @@
 #include "tasktracker/tenants/tenants.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -24,9 +26,15 @@ std::shared_ptr<Tenant> Tenants::of(const JobOwner& owner) {
   if (!entry.tenant) {
     entry.tenant = std::make_shared<Tenant>(
         *options_.spawner, options_.users_folder,
-        SpawnRequest{.user = owner.name, .account = account, .tenant = ++last_tenant_});
+        SpawnRequest{.user = owner.name, .account = account, .tenant = ++last_tenant_, .hidden = hidden_});
   }
   return entry.tenant;
+}
+
+void Tenants::hide(const std::string& folder) {
+  if (folder.empty() || std::ranges::count(hidden_, folder) > 0) return;
+  hidden_.push_back(folder);
+  ++generation_;
 }
 
 /// Also again, if a cleaner has been there.

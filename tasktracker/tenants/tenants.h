@@ -35,6 +35,9 @@ class Tenants {
     options_.sharing = as_personal(std::move(options_.sharing), user);
   }
 
+  /// Keeps a jobtracker's folder from the confined tasks that start from now on.
+  void hide(const std::string& folder);
+
   /// Null if her tasks have the daemon's rights. Throws std::runtime_error if they do not run here.
   std::shared_ptr<Tenant> of(const JobOwner& owner);
 
@@ -54,7 +57,8 @@ class Tenants {
 
   Options options_;
   std::optional<ipc::Server> umbilical_;
-  std::uint64_t generation_ = 0;  ///< Rises each time that the users' folder has to be made.
+  std::uint64_t generation_ = 0;  ///< Rises when the tenants that there are will no longer do.
+  std::vector<std::string> hidden_;
   std::uint64_t last_tenant_ = 0;
   std::map<Key, Entry> tenants_;  ///< By generation, name and account.
 };

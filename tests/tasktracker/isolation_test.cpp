@@ -50,7 +50,7 @@ TEST(GpuDevices, NvidiaCardsCountInTheOrderOfTheBusAndNotOfTheirFiles) {
   const GpuGrant second = grant_gpus({"GPU-bb"}, cuda_variable, root.path());
   EXPECT_EQ(second.devices.at(0), "/dev/nvidia0");
   EXPECT_THAT(second.names, ElementsAre("0"));
-  EXPECT_THAT(grant_gpus({"7"}, cuda_variable, root.path()).devices, ElementsAre());
+  EXPECT_THROW(grant_gpus({"7"}, cuda_variable, root.path()), UsageError);
   EXPECT_THROW(grant_gpus({"MIG-1"}, cuda_variable, root.path()), UsageError);
 }
 

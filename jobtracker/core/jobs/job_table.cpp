@@ -17,7 +17,7 @@ void JobTable::choose_lane(Job& job) {
   const JobOptions& options = job.options();
   Lane lane{job.definition->user,
             {options.resources, options.require, options.time_limit, job.definition->feature_level,
-             options.all_cpus, context_.users.owner_of(job.definition->user)}};
+             options.all_cpus, context_.users.owner_of(job.definition->user), job.definition->folders}};
   std::weak_ptr<const Lane>& known = lanes_[{lane.user, lane.shape}];
   known = job.lane = known.expired() ? std::make_shared<const Lane>(std::move(lane)) : known.lock();
 }

@@ -19,6 +19,7 @@ struct Settings {
   /// How often the core looks for what has come due by itself, such as a silent tasktracker.
   Duration tick() const { return interval() / 4; }
 
+  std::string folder;  ///< For RegisterReply.
   Duration expiry = std::chrono::seconds{30};
   std::optional<Duration> keep_finished;  ///< A job is forgotten so long after its end.
   /// A round launches no more tasks, and on no more tasktrackers; the rest follow in the next.

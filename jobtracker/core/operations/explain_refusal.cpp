@@ -9,13 +9,18 @@ bool serves_another(const Sharing& sharing, const JobOwner& owner) {
   return !sharing.only_user.empty() && sharing.only_user != owner.name;
 }
 
-std::string refusal_of(const TrackerInfo& info, const JobOwner& owner) {
+std::string refusal_of(const TrackerInfo& info, const Shape& shape) {
+  const JobOwner& owner = shape.owner;
   const Sharing& sharing = info.sharing;
   const std::string own_tracker =
       fmt::format("{} can start a tasktracker with their own access file", owner.name);
   if (serves_another(sharing, owner))
     return fmt::format("serves only {}; {}", sharing.only_user, own_tracker);
   if (info.feature_level < current_feature_level) return upgrade_needed(info);
+  if (!shape.sees_folders_on(sharing)) {
+    return "would confine it without its folder or Python environment; share those with "
+           "`tasktracker --share`";
+  }
   return fmt::format(
       "cannot confine the tasks of {0}{1}; {2}give {0} an account with `jobclient admin set-user "
       "{0} --os-user ACCOUNT`, or start it with `tasktracker --trust-users` if its users may share "
@@ -37,7 +42,7 @@ std::string why_equipped_refuses(const TrackerPool& pool, const Shape& shape,
   }
   if (named == nullptr) return {};
   return fmt::format("tasktracker {} {}", named->name(),
-                     refusal_of(named->record().info, shape.owner));
+                     refusal_of(named->record().info, shape));
 }
 
 std::string describe_user_tasks(const Sharing& sharing) {

@@ -14,6 +14,7 @@ namespace {
 /// intervals.
 constexpr int intervals_until_name_is_free = 3;
 constexpr int most_numbered_names = 999;
+constexpr std::size_t most_folder_bytes = 64 << 10;
 /// Of one user, with those that are lost and drained.
 constexpr std::size_t most_personal_trackers = 256;
 constexpr std::size_t longest_problem = 1024;
@@ -55,6 +56,11 @@ void check_registration(const RegisterRequest& request) {
   if (info.host.size() > limits::name_bytes || info.version.size() > limits::name_bytes ||
       info.sharing.only_user.size() > limits::name_bytes) {
     throw UsageError("the tasktracker's host name, version or --only-user is too long");
+  }
+  std::size_t folder_bytes = 0;
+  for (const std::string& folder : info.sharing.folders) folder_bytes += folder.size() + 1;
+  if (folder_bytes > most_folder_bytes) {
+    throw UsageError("the paths that the tasktracker shares are longer than 64 KiB together");
   }
   // What it offers has the limits of what a job may ask for, but it may offer none of something.
   JobOptions as_job{.resources = info.capacity, .require = info.labels};
@@ -191,6 +197,7 @@ void Core::register_tracker(const User& caller, RegisterRequest request,
     if (tracker->record().registrant.personal) {
       accepted.personal_to = caller.name;
     } else {
+      accepted.folder = core.settings.folder;
       core.settings.on_registration(tracker->record().info);
     }
     accepted.name = tracker->name();

@@ -11,6 +11,7 @@
 #include "common/text/text.h"
 #include "jobtracker/core/operations/digest.h"
 #include "jobtracker/core/operations/explain.h"
+#include "jobtracker/core/operations/folder_choice.h"
 #include "jobtracker/core/operations/submit_check.h"
 #include "jobtracker/core/operations/submit_digest.h"
 
@@ -154,6 +155,17 @@ class Submission {
     core_.quotas.require_storage(user_.name, bytes);
   }
 
+  std::vector<std::string> folders_for(const NewJob& job) {
+    const Shape shape{.need = job.spec.options.resources,
+                      .labels = job.spec.options.require,
+                      .owner = core_.users.owner_of(user_.name)};
+    const std::vector<std::string> none;
+    FolderChoice choice = choose_folders(core_.trackers.pool(), shape, job.spec.program,
+                                         job.shares_env ? request_.env : none);
+    if (folder_warning_.empty()) folder_warning_ = std::move(choice.warning);
+    return std::move(choice.required);
+  }
+
   AddedJob create(NewJob& job, JobId first) {
     const JobId id = core_.journal.new_job_id();
     JobSpec& spec = job.spec;
@@ -169,6 +181,7 @@ class Submission {
                              .command_digest = digest_command(spec),
                              .items_digest = items_digest(job),
                              .option_digests = digest_options(job, workflow_env_.value)};
+    definition.folders = folders_for(job);
     const std::uint64_t bytes = bytes_to_store(job);
     definition.item_list = core_.uploads.claim(job);
     const std::uint64_t size = TaskNumbering(spec.array).size();
@@ -227,6 +240,7 @@ class Submission {
       }
       core_.tally.count_submit();
     }
+    if (reply.jobs.front().warning.empty()) reply.jobs.front().warning = folder_warning_;
     return reply;
   }
 
@@ -235,6 +249,7 @@ class Submission {
   SubmitWorkflowRequest request_;
   WorkflowNames names_;
   Digest workflow_env_;
+  std::string folder_warning_;
 };
 
 }  // namespace

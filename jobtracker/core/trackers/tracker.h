@@ -50,7 +50,7 @@ struct Offer {
 
   auto key() const {
     return std::tie(shape, sharing.switches_accounts, sharing.confines, sharing.trusts_users,
-                    sharing.only_user, personal);
+                    sharing.only_user, sharing.folders, personal);
   }
   bool operator<(const Offer& other) const { return key() < other.key(); }
 };
@@ -75,7 +75,7 @@ struct TrackerKind {
   /// Whether a task of that shape could run there, if nothing else did.
   bool suits(const Shape& shape) const {
     return serves(shape.owner) && offer.shape.feature_level >= shape.feature_level &&
-           is_equipped_for(shape);
+           is_equipped_for(shape) && shape.sees_folders_on(offer.sharing);
   }
 
   Offer offer;

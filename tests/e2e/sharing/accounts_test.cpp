@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "tests/e2e/sharing/lab.h"
+#include "tests/e2e/support/small_disk.h"
 
 namespace muster::e2e {
 namespace {
@@ -81,6 +82,20 @@ TEST_F(Accounts, OnlyThoseThatTheOperatorAllowsAreUsed) {
   EXPECT_THAT(run({"tasktracker", "--allow-account", "root"}), Refuses(2, "is root"));
 }
 
+TEST_F(Accounts, AShippedFileArrivesIfTheWorkDirIsOnAFileSystemThatSheCannotReach) {
+  const SmallMount disk{home_of("op") + "/disk", 16};
+  give_account("ana", "ana");
+  Process& worker = start_worker({}, {"--work-dir", home_of("op") + "/disk"});
+  write_as("ana", home_of("ana") + "/input", "text");
+  EXPECT_THAT(as("ana", {"run", "--file", "input", "--", "cat", "input"}), Prints("text"));
+  worker.stop(SIGTERM);
+}
+
+TEST_F(Accounts, AUserCannotBeGivenTheOwnersAccountOrServeAnother) {
+  EXPECT_THAT(as("op", {"admin", "set-user", "ana", "--os-user", "op"}), Refuses(2, "keys"));
+  EXPECT_THAT(run(login("ben") + Words{"tasktracker", "--only-user", "ana"}), Exits(2));
+}
+
 TEST_F(Accounts, ATaskThatKillsItsRunnerLeavesNoProcess) {
   give_account("ana", "ana");
   start_service();
@@ -113,6 +128,9 @@ TEST_F(Accounts, APersonalTasktrackerRunsOnlyHerJobsAsHerself) {
   ask("ana", {"run", "--stdout", "out", "--", "id", "-un"});
   EXPECT_EQ(scratch.read("ana/out"), "ana\n");
   EXPECT_EQ(owner_of(scratch / "ana/out"), "ana");
+  // Her jobs keep away from one that would confine them without her folder.
+  start_worker(login("op"), {"--cpus", "16", "--only-user", "ana"});
+  EXPECT_THAT(as("ana", {"run", "--array", "1-20", "--", "test", "-e", "out"}), Exits(0));
   EXPECT_THAT(as("ben", {"why", bens}).out, HasSubstr("only"));
   EXPECT_THAT(as("op", {"status", admins}).out, HasSubstr("pending"));
 }

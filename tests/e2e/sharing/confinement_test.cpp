@@ -59,6 +59,21 @@ TEST_F(Confinement, TheClustersOwnFilesCannotBeShared) {
   EXPECT_THAT(run({"tasktracker", "--share", "/none"}), Refuses(2, "No such file"));
 }
 
+TEST_F(Confinement, TheJobtrackersFolderIsHiddenAlsoFromOneThatHasOnlyACopyOfItsKey) {
+  write_as("op", data + "/copy.json", read_file(cluster + "/tracker-access.json"));
+  start_worker(login("op"), {"--dir", data + "/other", "--access", data + "/copy.json", "--share",
+                             home_of("op"), "--share", data});
+  EXPECT_THAT(script("ls -A " + cluster + "; cat copy.json"), Prints(""));
+}
+
+TEST_F(Confinement, AFifoInThePlaceOfItsOutputHoldsUpNobody) {
+  start_worker(login("op"), {"--share", data});
+  script("touch out; ln out same");
+  EXPECT_THAT(as("ana", {"run", "--cwd", data, "--stdout", "out", "--shell", "rm out; mkfifo out"}),
+              Exits(1));
+  EXPECT_THAT(as("op", {"run", "--stdout", "out", "--", "true"}), Exits(0));
+}
+
 TEST_F(Confinement, TemporaryFilesArePrivateAndGoWithTheTaskButSharesBelowThemStay) {
   start_worker(login("op"), {"--share", data});
   const std::string files = " /tmp/muster-mine /var/tmp/muster-too /dev/shm/muster-mine";
@@ -86,7 +101,7 @@ TEST_F(Confinement, TheNetworkIsClosedUnlessItIsShared) {
   const std::size_t at = port.find("127.0.0.1:") + 10;
   const std::string dial = "exec 3<>/dev/tcp/127.0.0.1/" + port.substr(at, port.find('"', at) - at);
   Process& closed = start_worker(login("op"), {"--share", data});
-  EXPECT_THAT(script(dial).err, HasSubstr("--share-network"));
+  EXPECT_THAT(script(dial).err, HasSubstr("no network"));
   closed.stop(SIGTERM);
   start_worker(login("op"), {"--share", data, "--share-network"});
   EXPECT_THAT(script(dial), Exits(0));

@@ -43,6 +43,23 @@ TEST_F(SharedTrackers, OneThatCannotConfineRunsOnlyAdminsTasksAndSaysWhy) {
   EXPECT_THAT(why(job.id), AllOf(HasSubstr("it waits for 1 CPU"), explains));
 }
 
+TEST_F(SharedTrackers, AJobKeepsToThoseThatShowItsFolderAndIsWarnedIfNoneDoes) {
+  Node& shut = join_as({.name = "shut", .capacity = {.cpus = 8}, .sharing = {.confines = true}});
+  auto job = array_of(2);
+  job.program.cwd = "/data/lab";
+  job.program.env = {"VIRTUAL_ENV=/home/ana/venv"};
+  EXPECT_THAT(submitted(job, ana).warning,
+              AllOf(HasSubstr("/data/lab is not shared"), HasSubstr("/home/ana/venv is not")));
+  EXPECT_THAT(shut.launches, SizeIs(2));
+
+  Node& open = join_as({.name = "open", .sharing = {.confines = true, .folders = {"/data"}}});
+  const SubmittedJob second = submitted(job, ana);
+  EXPECT_THAT(second.warning, testing::Not(HasSubstr("/data/lab")));
+  EXPECT_THAT(open.launches, SizeIs(1));
+  EXPECT_THAT(shut.launches, SizeIs(2));
+  EXPECT_THAT(why(second.id), HasSubstr("--share"));
+}
+
 TEST_F(SharedTrackers, AnAccountCountsFromWhenItIsGivenUntilItIsTaken) {
   Node& node = join_as({.name = "n1", .sharing = {.switches_accounts = true}});
   submit_job(array_of(4));

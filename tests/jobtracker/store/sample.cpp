@@ -245,6 +245,7 @@ Changes sample_changes() {
 void fill_with_sample(Store& store) {
   store.save_cluster(sample_cluster());
   store.commit(sample_changes());
+  store.derive_file_owners();
   store.commit({.forgotten_jobs = {{add_finished_jobs(store, 1, 2), {}, true}}});
 }
 

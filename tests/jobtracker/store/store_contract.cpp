@@ -96,8 +96,6 @@ TEST_P(StoreContract, ReturnsEachRecordAsItWasCommitted) {
 TEST_P(StoreContract, AFileBelongsToThoseWhoSentItUntilItIsDeleted) {
   fill_with_sample(*store);
   const std::string hash(64, 'a');
-  store->remove_file_owners({hash});
-  store->derive_file_owners();
   EXPECT_TRUE(store->owns_file(store->job(JobId{3})->definition.user, hash));
   EXPECT_FALSE(store->owns_file("cy", hash));
   store->add_file_owner("cy", hash);

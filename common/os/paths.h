@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace muster::tasktracker {
+namespace muster {
 
 /// Whether `path` is `folder` or lies below it. Both must be canonical.
 inline bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder) {
@@ -16,4 +16,4 @@ bool lies_in_any(const std::filesystem::path& path, const Folders& folders) {
   return std::ranges::any_of(folders, [&](const auto& folder) { return lies_in(path, folder); });
 }
 
-}  // namespace muster::tasktracker
+}  // namespace muster
