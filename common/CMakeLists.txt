@@ -12,6 +12,7 @@ add_library(
   command/shell_script.cpp
   command/variables.cpp
   job/collected_files.cpp
+  job/declared_files_check.cpp
   job/job_check.cpp
   job/job_naming.cpp
   job/resource_ledger.cpp

@@ -16,7 +16,7 @@ build_packages=(
 test_packages=(
   ccache faketime iproute2 jq libgmock-dev libgtest-dev librapidcheck-dev nftables parallel procps
   curl openssl python3 python3-jsonschema python3-yaml strace util-linux xz-utils zstd
-  bash-completion bsdutils man-db systemd zsh
+  bash-completion bsdutils man-db minimap2 python3-venv samtools systemd zsh
 )
 # Ubuntu has Chromium only as a snap; without one, the dashboard's tests are skipped.
 browser_packages=(fonts-dejavu-core python3-selenium)

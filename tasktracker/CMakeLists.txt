@@ -1,6 +1,12 @@
 add_library(tasktracker_core STATIC core/attempts.cpp core/core.cpp core/link.cpp core/reports.cpp)
 target_link_libraries(tasktracker_core PUBLIC muster::common)
 
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+add_library(tasktracker_reuse STATIC reuse/declared_files.cpp reuse/file_stamp.cpp reuse/hash.cpp
+                                     reuse/reuse_planner.cpp reuse/run_record.cpp)
+target_include_directories(tasktracker_reuse SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(tasktracker_reuse PUBLIC muster::common)
+
 add_library(
   tasktracker_process STATIC
   process/attempt_files.cpp
@@ -19,7 +25,7 @@ add_library(
   process/running_attempt.cpp
   process/spawn.cpp
   process/task_output.cpp)
-target_link_libraries(tasktracker_process PUBLIC muster::common)
+target_link_libraries(tasktracker_process PUBLIC tasktracker_reuse)
 
 add_library(
   tasktracker_isolation STATIC
@@ -35,7 +41,6 @@ target_link_libraries(tasktracker_isolation PUBLIC tasktracker_process)
 find_package(ZLIB REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(LibArchive REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(
   tasktracker_mapreduce STATIC
   mapreduce/aggregator.cpp

@@ -105,6 +105,8 @@ CommandTemplate::CommandTemplate(const Program& program, const ArraySpec& array)
   stdout_path_ = parser.parse(program.stdout_path);
   stderr_path_ = parser.parse(program.stderr_path);
   for (const auto& glob : program.collect) collect_.push_back(parser.parse(glob));
+  for (const auto& path : program.creates) creates_.push_back(parser.parse(path));
+  for (const auto& path : program.needs) needs_.push_back(parser.parse(path));
 }
 
 void CommandTemplate::note_values_in_code() {
@@ -180,6 +182,8 @@ Invocation CommandTemplate::expand(TaskNumber task, const Item& item) const {
     add(invocation.env, value_variable(i) + '=' + variables_[i].value(task, item));
   }
   for (const auto& glob : collect_) invocation.collect.push_back(fill(glob, task, item, "*?[\\"));
+  for (const auto& path : creates_) invocation.creates.push_back(fill_path(path, task, item));
+  for (const auto& path : needs_) invocation.needs.push_back(fill_path(path, task, item));
   return invocation;
 }
 

@@ -25,6 +25,8 @@ struct Invocation {
   std::string stderr_path;
   std::string log_path;
   std::vector<std::string> collect;  ///< Globs, in which a value matches only itself.
+  std::vector<std::string> creates;
+  std::vector<std::string> needs;
 };
 
 /// A value is always text. In the script of sh, dash or bash a placeholder therefore becomes a
@@ -61,6 +63,8 @@ class CommandTemplate {
   Pattern stderr_path_;
   Pattern log_path_;
   std::vector<Pattern> collect_;
+  std::vector<Pattern> creates_;
+  std::vector<Pattern> needs_;
 };
 
 }  // namespace muster

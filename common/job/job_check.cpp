@@ -9,6 +9,7 @@
 #include "common/command/command_template.h"
 #include "common/command/placeholders.h"
 #include "common/command/variables.h"
+#include "common/job/declared_files_check.h"
 #include "common/job/shipping_check.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
@@ -174,6 +175,7 @@ void check_job(const JobSpec& spec) {
   check_options(spec.options);
   check_dependencies(spec.dependencies);
   check_shipping(spec);
+  check_declared_files(spec);
   if (spec.program.map_reduce) return;
   const CommandTemplate checked{spec.program, spec.array};
   check_output_path("stdout", spec.program.stdout_path, spec);

@@ -83,7 +83,8 @@ struct RegisterReply {
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to) & BOOST_NVP(folder);
+    ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to) &
+        BOOST_NVP(folder);
   }
 };
 
@@ -144,13 +145,14 @@ struct AttemptResult {
   bool no_retry = false;  ///< It failed in a way that running it again would not fix.
   bool command_started = true;
   FaultOf fault = FaultOf::task;  ///< If it has `failed`.
+  bool reused = false;            ///< Its task was up to date, so it succeeded with no process.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(state) & BOOST_NVP(exit_code) & BOOST_NVP(signal) & BOOST_NVP(error) &
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(out) & BOOST_NVP(err) &
         BOOST_NVP(stderr_tail) & BOOST_NVP(collected) & BOOST_NVP(served_at) & BOOST_NVP(missing) &
-        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault);
+        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) & BOOST_NVP(reused);
   }
 };
 
@@ -159,10 +161,11 @@ struct TaskProgress {
   std::optional<double> fraction;
   std::string status;
   Counters counters;
+  std::string stale;  ///< From its runner: as in AttemptStatus.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(fraction) & BOOST_NVP(status) & BOOST_NVP(counters);
+    ar& BOOST_NVP(fraction) & BOOST_NVP(status) & BOOST_NVP(counters) & BOOST_NVP(stale);
   }
 };
 

@@ -31,6 +31,7 @@ inline constexpr std::chrono::days duration{3650};
 inline constexpr std::size_t shipped_files = 10'000;  ///< For all of a job's tasks, or for one.
 inline constexpr std::size_t path_bytes = 1024;       ///< Of a shipped or collected file's name.
 inline constexpr std::size_t collect_globs = 100;
+inline constexpr std::size_t declared_paths = 1000;  ///< Of --creates, and of --needs.
 inline constexpr std::size_t maps = 100'000;
 inline constexpr std::uint32_t reducers = 10'000;
 

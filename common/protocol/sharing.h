@@ -29,9 +29,9 @@ struct JobOwner {
 struct Sharing {
   bool switches_accounts = false;  ///< It was started as root.
   bool confines = false;
-  bool trusts_users = false;  ///< Their tasks may run as the tasktracker's own OS user.
-  std::string only_user;      ///< If set, it runs nobody else's jobs, not even an admin's.
-  std::string obstacle;       ///< Why it cannot confine, as words that follow "since".
+  bool trusts_users = false;         ///< Their tasks may run as the tasktracker's own OS user.
+  std::string only_user;             ///< If set, it runs nobody else's jobs, not even an admin's.
+  std::string obstacle;              ///< Why it cannot confine, as words that follow "since".
   std::vector<std::string> folders;  ///< Those that a confined task sees.
 
   bool operator==(const Sharing&) const = default;
@@ -47,7 +47,7 @@ struct Sharing {
 /// account is hers.
 inline Sharing as_personal(Sharing sharing, const std::string& user) {
   sharing.only_user = user;
-  sharing.trusts_users = !sharing.switches_accounts;
+  sharing.trusts_users |= !sharing.switches_accounts;
   return sharing;
 }
 

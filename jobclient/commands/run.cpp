@@ -63,6 +63,10 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
     report_unless_succeeded(console, status, /*with_stderr=*/!shows_stderr);
+    if (status.state == State::succeeded && status.reused > 0) {
+      console.note(
+          fmt::format("{} of {} up to date", status.reused, plural(status.tasks.total, "task")));
+    }
     return {exit_code_of(status.state), id};
   } catch (const std::exception& error) {
     if (const auto code = guard.exit_code()) return {*code};

@@ -59,7 +59,7 @@ void print_summary(Console& console, const JobStatus& job) {
   field("after", describe_dependencies(job, DependencyKind::after));
   field("after any", describe_dependencies(job, DependencyKind::after_any));
   field("after each", describe_dependencies(job, DependencyKind::after_each));
-  field("tasks", fmt::format("{}: {}", job.tasks.total, describe_counts(job.tasks)));
+  field("tasks", fmt::format("{}: {}", job.tasks.total, describe_counts(job)));
   field("skipped", job.reason);
   field("each needs", describe_needs(job.options));
   field("policy", describe_policy(job.options));

@@ -11,7 +11,7 @@ namespace {
 std::string note_on(const TaskStatus& task, const AttemptStatus& attempt) {
   const bool runs = attempt.state == AttemptState::running;
   return join(
-      {task.state == State::pending ? "will run again" : "",
+      {task.state == State::pending ? "will run again" : "", task.reused ? "up to date" : "",
        attempt.attempt > 1 ? fmt::format("attempt {}", attempt.attempt) : "", attempt.error,
        runs ? describe_progress(attempt) : attempt.status, join_pairs(attempt.counters, '=', " ")},
       "; ");

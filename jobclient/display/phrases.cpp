@@ -76,7 +76,8 @@ std::string task_label(const TaskStatus& task) {
                      cut_front_to(printable(task.item), item_label_columns));
 }
 
-std::string describe_counts(const TaskCounts& tasks) {
+std::string describe_counts(const JobStatus& job) {
+  const TaskCounts& tasks = job.tasks;
   std::vector<std::string> parts;
   for (const auto& [count, state] : {std::pair{tasks.succeeded, State::succeeded},
                                      {tasks.failed, State::failed},
@@ -86,6 +87,7 @@ std::string describe_counts(const TaskCounts& tasks) {
                                      {tasks.pending, State::pending}}) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(state)));
   }
+  if (job.reused > 0) parts.front() += fmt::format(" ({} up to date)", job.reused);
   return join(parts, ", ");
 }
 

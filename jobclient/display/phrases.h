@@ -40,7 +40,7 @@ std::string list_of_jobs(const std::vector<JobId>& jobs);
 std::string task_label(const TaskStatus& task);
 
 /// "2 succeeded, 1 failed, 4 pending"
-std::string describe_counts(const TaskCounts& tasks);
+std::string describe_counts(const JobStatus& job);
 /// "exit code 3 on n1 after 1.2s"
 std::string describe_end(const AttemptStatus& attempt);
 /// What a task has reported with `jobclient task`: "40% aligning chr7".

@@ -7,6 +7,7 @@ add_library(
   item_placement.cpp
   job_input.cpp
   option_table.cpp
+  output_check.cpp
   pairing.cpp
   program_input.cpp
   ranges.cpp

@@ -126,8 +126,11 @@ void refuse_placeholders_without_array(const std::string& path) {
 
 void refuse_foreign_syntax(JobSpec& spec) {
   Program& program = spec.program;
-  for (std::string* path :
-       {&program.stdout_path, &program.stderr_path, &program.log_path, &program.task_cwd}) {
+  std::vector paths{&program.stdout_path, &program.stderr_path, &program.log_path,
+                    &program.task_cwd};
+  for (std::string& path : program.creates) paths.push_back(&path);
+  for (std::string& path : program.needs) paths.push_back(&path);
+  for (std::string* path : paths) {
     refuse_scheduler_patterns(*path);
     is_array(spec.array) ? refuse_parallel_placeholders(*path, spec.array)
                          : refuse_placeholders_without_array(*path);

@@ -12,6 +12,7 @@
 #include "common/text/units.h"
 #include "jobclient/input/environment.h"
 #include "jobclient/input/item_placement.h"
+#include "jobclient/input/output_check.h"
 #include "jobclient/input/program_input.h"
 #include "jobclient/input/ranges.h"
 #include "jobclient/input/shipped_files.h"
@@ -142,6 +143,7 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
   read_sandbox_options(given, submitter.describe_file, spec, draft.items);
   check_job(spec);
   check_each_task(spec, draft.items);
+  check_one_writer({&draft, 1});
   return draft;
 }
 

@@ -38,6 +38,11 @@ std::vector<Option> make_job_option_table() {
   add({"archive", "PATH[#NAME]", "Ship a tar, tar.gz or zip, unpacked into NAME", repeatable});
   add({"collect", "GLOB", "Keep these files of each task, for `jobclient fetch`", repeatable});
 
+  heading = "Skipping tasks that are up to date";
+  add({"creates", "PATH", "An output of each task, with placeholders", repeatable});
+  add({"needs", "PATH", "An input: a file, a folder or a glob", repeatable});
+  add({"force", "", "Run the tasks even if they are up to date"});
+
   heading = "Scheduling";
   add({"name", "NAME", "A name to use for the job (default: the program's)"});
   add({"cpus", "N|all", "CPUs and threads for each task (default: 1)"});

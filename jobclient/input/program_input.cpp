@@ -83,6 +83,11 @@ Program given_program(const OptionValues& options, const std::vector<std::string
   if (options.contains("log") && !names_output_file(program.log_path)) {
     throw UsageError("--log: it must name a file; to discard a stream, give --stdout none");
   }
+  options.each("creates",
+               [&](const auto& text) { program.creates.push_back(with_home(text, submitter)); });
+  options.each("needs",
+               [&](const auto& text) { program.needs.push_back(with_home(text, submitter)); });
+  program.force = options.contains("force");
   options.each("linger", [&](const std::string& text) { program.linger = parse_duration(text); });
   return program;
 }

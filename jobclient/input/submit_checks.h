@@ -16,7 +16,7 @@ void refuse_foreign_syntax(JobSpec& spec);
 /// Returns a warning if it only has #SBATCH lines, which are not read; or nothing.
 std::string check_batch_script(const JobSpec& spec, const Submitter& submitter);
 
-/// Checks each task's item, command and output paths. `spec` has passed `check_job`.
+/// Checks each task's item and command. `spec` has passed `check_job`.
 void check_each_task(const JobSpec& spec, const Items& items);
 
 }  // namespace muster::jobclient

@@ -1,9 +1,4 @@
 /// check_each_task() of submit_checks.h.
-#include <algorithm>
-#include <filesystem>
-#include <functional>
-#include <unordered_map>
-
 #include <fmt/core.h>
 
 #include "common/command/command_template.h"
@@ -26,52 +21,17 @@ void check_collected(const Invocation& invocation, TaskNumber task) {
   }
 }
 
-/// The files that the task replaces, each once, and each by one spelling.
-std::vector<std::string> output_files(const Program& program, const Invocation& task) {
-  std::vector<std::string> files;
-  for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
-    if (!names_output_file(*path)) continue;
-    std::string file = (std::filesystem::path{program.cwd} / task.cwd / *path).lexically_normal();
-    if (files.empty() || files.front() != file) files.push_back(std::move(file));
-  }
-  return files;
-}
-
-/// Refuses two tasks that write the same file. Only paths with equal hashes are compared.
-void check_one_writer(const JobSpec& spec, const CommandTemplate& command, const Items& items,
-                      std::vector<std::size_t> hashes) {
-  std::ranges::sort(hashes);
-  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;
-  std::unordered_map<std::string, TaskNumber> writers;
-  TaskNumber task = 0;
-  items.for_each([&](const Item& item) {
-    for (const std::string& file : output_files(spec.program, command.expand(++task, item))) {
-      if (std::ranges::equal_range(hashes, std::hash<std::string>{}(file)).size() < 2) continue;
-      const auto [writer, is_first] = writers.emplace(file, task);
-      if (is_first) continue;
-      throw UsageError(fmt::format(
-          "tasks {} and {} would write to the same file, {}; put {{#}} in the path", writer->second,
-          task, quote(std::filesystem::path{file}.lexically_proximate(spec.program.cwd).native())));
-    }
-  });
-}
-
 }  // namespace
 
 void check_each_task(const JobSpec& spec, const Items& items) {
   const CommandTemplate command{spec.program, spec.array};
-  std::vector<std::size_t> hashes;
   TaskNumber task = 0;
   items.for_each([&](const Item& item) {
     check_item(item);
     command.check_values_in_code(item);
-    const Invocation invocation = command.expand(++task, item);
-    check_collected(invocation, task);
-    for (const std::string& file : output_files(spec.program, invocation)) {
-      hashes.push_back(std::hash<std::string>{}(file));
-    }
+    ++task;
+    check_collected(command.expand(task, item), task);
   });
-  check_one_writer(spec, command, items, std::move(hashes));
 }
 
 }  // namespace muster::jobclient

@@ -10,6 +10,7 @@
 #include "common/text/usage_error.h"
 #include "jobclient/input/environment.h"
 #include "jobclient/input/job_input.h"
+#include "jobclient/input/output_check.h"
 #include "jobclient/input/pairing.h"
 #include "jobclient/input/sources/json_value.h"
 #include "jobclient/input/sources/source_file.h"
@@ -233,6 +234,7 @@ WorkflowDraft read_workflow(const std::string& path, const OptionValues& default
   if (const auto cycle = find_cycle(jobs, by_name); !cycle.empty()) {
     file.refuse(objects[cycle.front()].line, describe_cycle(jobs, cycle));
   }
+  if (jobs.size() > 1) check_one_writer(jobs);
   return workflow;
 }
 

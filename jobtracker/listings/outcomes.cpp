@@ -1,4 +1,6 @@
 // `jobclient why` for jobs and tasks that have ended. The core explains the others.
+#include <algorithm>
+
 #include "common/text/text.h"
 #include "jobtracker/listings/listings.h"
 #include "jobtracker/listings/views.h"
@@ -7,7 +9,11 @@ namespace muster::jobtracker {
 namespace {
 
 std::string cause_of(const AttemptStatus& attempt) {
-  if (!attempt.error.empty()) return attempt.error;
+  if (!attempt.error.empty()) {
+    const int code = attempt.exit_code.value_or(0);
+    return code == 0 ? attempt.error
+                     : fmt::format("it exited with code {}; {}", code, attempt.error);
+  }
   if (attempt.state == AttemptState::returned) return "its tasktracker was stopped";
   if (attempt.signal) return "it was ended by " + *attempt.signal;
   return fmt::format("it exited with code {}", attempt.exit_code.value_or(-1));
@@ -33,6 +39,8 @@ void explain_ended_task(TaskViewer& viewer, const TaskRecord& task, Explanation&
     explanation.reason = "it was " + why_skipped(viewer.job().record);
   } else if (task.state == State::killed) {
     explanation.reason = "it was killed on request";
+  } else if (attempt_to_show(task)->result.reused) {
+    explanation.reason = "it was up to date";
   } else {
     explanation.reason = "it succeeded on " + attempt_to_show(task)->tracker;
   }
@@ -61,8 +69,34 @@ void explain_ended_job(StoreReader& store, TaskViewer& viewer, Explanation& expl
     explanation.reason =
         job.killed ? "it was killed on request" : some(job.counts.killed) + " killed on request";
   } else {
-    explanation.reason = "it succeeded";
+    explanation.reason =
+        job.reused == job.counts.total && job.reused > 0 ? "it was up to date" : "it succeeded";
   }
+}
+
+/// Of the task's first run, since each later one finds what the one before has left.
+std::string why_it_ran(const TaskStatus& task) {
+  const auto first = std::ranges::find_if(
+      task.attempts, [](const AttemptStatus& attempt) { return !attempt.stale.empty(); });
+  return first == task.attempts.end() || task.reused ? ""
+                                                     : "was not up to date, since " + first->stale;
+}
+
+/// Names the first task that ran, if that is among the first that have records.
+std::string why_job_ran(StoreReader& store, TaskViewer& viewer) {
+  constexpr std::size_t most_looked_at = 1000;
+  const JobRecord& job = viewer.job().record;
+  if (job.reused == job.counts.total || store.program(job.id).creates.empty()) return {};
+  const std::string reused =
+      job.reused == 0 ? "" : fmt::format("; {} up to date", plural(job.reused, "task"));
+  for (const TaskRecord& record : store.tasks(job.id, 0, most_looked_at, std::nullopt)) {
+    const TaskStatus task = viewer.status(record);
+    const std::string words = why_it_ran(task);
+    if (words.empty()) continue;
+    return job.counts.total == 1 ? "; it " + words
+                                 : fmt::format("{}; task {} {}", reused, task.task, words);
+  }
+  return reused;
 }
 
 }  // namespace
@@ -80,6 +114,11 @@ Explanation explain_outcome(StoreReader& store, const User& user, const ExplainR
     explain_ended_task(viewer, *task, explanation);
   } else {
     explain_ended_job(store, viewer, explanation);
+  }
+  if (!task) {
+    explanation.reason += why_job_ran(store, viewer);
+  } else if (const std::string words = why_it_ran(viewer.status(*task)); !words.empty()) {
+    explanation.reason += "; it " + words;
   }
   return explanation;
 }

@@ -44,7 +44,8 @@ JobStatus job_view(const StoredJob& job, const User& user) {
           .reason = record.reason,
           .revision = record.revision,
           .reducers = definition.array.reducers,
-          .stored_bytes = record.stored_bytes};
+          .stored_bytes = record.stored_bytes,
+          .reused = record.reused};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {
@@ -101,6 +102,7 @@ AttemptStatus TaskViewer::attempt_view(const AttemptRecord& attempt, std::uint32
   view.error = result.error;
   if (result.state == AttemptState::failed) view.stderr_tail = stderr_tail_of(result);
   view.status = attempt.progress.status;
+  view.stale = attempt.progress.stale;
   view.counters = attempt.progress.counters;
   return view;
 }
@@ -117,6 +119,7 @@ TaskStatus TaskViewer::status(const TaskRecord& task) {
   } else if (!job.array.ranges.empty()) {
     status.item = index_text(status.task, job.array.digits);
   }
+  status.reused = task.state == State::succeeded && attempt_to_show(task)->result.reused;
   std::uint32_t number = 0;
   for (const AttemptRecord& attempt : task.attempts) {
     if (attempt.started) status.attempts.push_back(attempt_view(attempt, ++number));

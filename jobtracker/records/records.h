@@ -48,7 +48,7 @@ struct JobDefinition {
   std::uint64_t command_digest = 0;  ///< These three tell a repeated submit from another one.
   std::uint64_t items_digest = 0;
   std::vector<std::uint32_t> option_digests;  ///< See submit_digest.h.
-  std::vector<std::string> folders;  ///< See folder_choice.h.
+  std::vector<std::string> folders;           ///< See folder_choice.h.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -113,6 +113,7 @@ struct JobRecord {
   LaunchId output_released_up_to{};  ///< Maps up to this launch gave up their output as it ended.
   std::vector<TrackerHistoryRecord> trackers;  ///< A few, while it has trouble on any.
   std::uint64_t stored_bytes = 0;              ///< See stored_bytes.h.
+  std::uint64_t reused = 0;                    ///< Tasks that were up to date.
 
   /// `of` is killed or skipped.
   IndexSet& ended_unstarted(State of) {
@@ -141,7 +142,8 @@ struct JobRecord {
         BOOST_NVP(priority_by_admin) & BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(reason) &
         BOOST_NVP(counters) & BOOST_NVP(cpu_time) & BOOST_NVP(typical_time) &
         BOOST_NVP(last_end_order) & BOOST_NVP(revision) & BOOST_NVP(maps_succeeded) &
-        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes) &
+        BOOST_NVP(reused);
   }
 };
 

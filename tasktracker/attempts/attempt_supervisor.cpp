@@ -169,7 +169,12 @@ void AttemptSupervisor::end_unstarted(AttemptId id, AttemptResult result) {
 
 void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
   Attempt& attempt = attempts_.at(id);
+  if (!event.stale.empty()) {
+    attempt.progress.stale = std::move(event.stale);
+    core_.on_progress(id, attempt.progress);
+  }
   if (!event.result) {
+    if (event.output.empty()) return;
     attempt.uploads = true;
     uploader_.grow(attempt.owner, std::move(event.output));
     return;

@@ -70,6 +70,10 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   const PreparedJob& job = prepare(start.program, placement.isolation);
   Invocation invocation;
   if (job.command) invocation = job.command->expand(start.launch.task, start.launch.item);
+  const std::string item = item_of(*start.program, start.launch);
+  std::optional<ReusePlan> reuse;
+  if (job.reuse)
+    reuse = job.reuse->plan(invocation, start.launch.task, item, start.launch.item.files);
 
   std::vector<std::string> env = std::move(invocation.env);
   const auto set = [&env](std::string_view name, const auto& value) {
@@ -77,7 +81,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   };
   set("MUSTER_TASK", start.launch.task);
   set("MUSTER_ATTEMPT", start.launch.attempt);
-  set("MUSTER_ITEM", item_of(*start.program, start.launch));
+  set("MUSTER_ITEM", item);
   set("MUSTER_TRACKER", tracker_name);
   set(umbilical_token_variable, placement.token);
   for (const auto& [resource, units] : start.units) {
@@ -95,7 +99,8 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .stdout_path = std::move(invocation.stdout_path),
              .stderr_path = std::move(invocation.stderr_path),
              .log_path = std::move(invocation.log_path),
-             .file_prefix = placement.file_prefix}};
+             .file_prefix = placement.file_prefix,
+             .reuse = std::move(reuse)}};
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   task.setup.has_own_program = !own.empty() || !task.setup.cwd.empty() ||
@@ -139,8 +144,12 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
       .shell = is_from_first_release(program->program) ? "/bin/sh" : script_shell,
       .needs_login = isolation != Isolation::none};
   if (isolation == Isolation::confined) setup.confined = view_;
-  recent_.push_front(
-      {program, std::move(command), std::make_shared<const JobSetup>(std::move(setup))});
+  std::optional<ReusePlanner> reuse;
+  if (command && !(program->program.creates.empty() && program->program.needs.empty())) {
+    reuse.emplace(program->program, command->fixed_env());
+  }
+  recent_.push_front({program, std::move(command),
+                      std::make_shared<const JobSetup>(std::move(setup)), std::move(reuse)});
   return recent_.front();
 }
 

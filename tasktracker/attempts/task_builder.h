@@ -12,6 +12,7 @@
 #include "tasktracker/attempts/task_environment.h"
 #include "tasktracker/core/effects.h"
 #include "tasktracker/process/attempt_messages.h"
+#include "tasktracker/reuse/reuse_planner.h"
 #include "tasktracker/shipping/sandbox.h"
 
 namespace muster::tasktracker {
@@ -52,6 +53,7 @@ class TaskBuilder {
     std::shared_ptr<const JobProgram> program;
     std::optional<CommandTemplate> command;  ///< None for a map/reduce: see EngineSupervisor.
     std::shared_ptr<const JobSetup> setup;
+    std::optional<ReusePlanner> reuse;
   };
 
   const PreparedJob& prepare(const std::shared_ptr<const JobProgram>& program, Isolation isolation);

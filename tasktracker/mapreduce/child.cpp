@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/os/paths.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
-#include "common/os/paths.h"
 #include "tasktracker/process/spawn.h"
 
 namespace muster::mapreduce {
@@ -29,7 +29,7 @@ std::vector<std::string> with_program_found(std::vector<std::string> words) {
   if (program.starts_with('/') || !fs::is_regular_file(program, ignored)) return words;
   // An archive's link may lead to a file of the machine, whose mode is not ours to change.
   if (::access(program.c_str(), X_OK) != 0 &&
-      tasktracker::lies_in(fs::canonical(program, ignored), fs::current_path())) {
+      lies_in(fs::canonical(program, ignored), fs::current_path())) {
     fs::permissions(program, fs::perms::owner_exec, fs::perm_options::add, ignored);
   }
   if (program.find('/') == program.npos) program.insert(0, "./");

@@ -11,6 +11,7 @@
 #include <muster/common/transfer_messages.h>
 
 #include "common/protocol/heartbeat.h"
+#include "tasktracker/reuse/reuse_plan.h"
 
 namespace muster::tasktracker {
 
@@ -67,6 +68,7 @@ struct TaskSetup {
   bool has_own_program = false;  ///< Other tasks of the job may run another file.
   std::string draft_id;          ///< Names its staged files.
   std::vector<std::string> stale_draft_ids;  ///< See `Launch::superseded`.
+  std::optional<ReusePlan> reuse;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -74,7 +76,7 @@ struct TaskSetup {
         BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(log_path) &
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
-        BOOST_NVP(stale_draft_ids);
+        BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse);
   }
 };
 
@@ -123,11 +125,12 @@ struct AttemptEvent {
   std::vector<StagedFile> staged;
   std::vector<Stream> dropped;  ///< With a result: it keeps only the head of these.
   bool left_processes = false;  ///< It could not kill them, so this runner serves no other task.
+  std::string stale;            ///< In one event at most: as in AttemptStatus.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(output) & BOOST_NVP(result) & BOOST_NVP(staged) & BOOST_NVP(dropped) &
-        BOOST_NVP(left_processes);
+        BOOST_NVP(left_processes) & BOOST_NVP(stale);
   }
 };
 

@@ -81,6 +81,11 @@ void OutputSink::spool(std::string_view bytes) {
   extent_.size = size;
 }
 
+void OutputSink::read_back(const ByteSink& sink) const {
+  sink(extent_.head);
+  if (extent_.spooled()) copy_to(sink, open_file(name_, O_RDONLY), 0, name_);
+}
+
 void OutputSink::drop_spool() {
   if (redirected_) return;
   dropped_ = true;

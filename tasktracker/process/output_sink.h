@@ -10,6 +10,7 @@
 #include "common/os/file_io.h"
 #include "tasktracker/process/attempt_messages.h"
 #include "tasktracker/process/output_path.h"
+#include "tasktracker/reuse/run_record.h"
 
 namespace muster::tasktracker {
 
@@ -29,6 +30,8 @@ class OutputSink {
 
   /// What the jobtracker is to store: nothing, if the stream is redirected.
   const OutputExtent& extent() const { return extent_; }
+  /// Gives `sink` those bytes.
+  void read_back(const ByteSink& sink) const;
   const std::optional<StagedFile>& staged() const { return staged_; }
   std::uint32_t file_stamp() const { return file_stamp_; }
   const std::string& tail() const { return tail_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <functional>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -107,8 +108,11 @@ bool needs_job_folder(const TaskSetup& task) {
   const auto is_relative = [](const std::string& path) {
     return !path.empty() && path != discarded && !path.starts_with('/');
   };
-  return task.sandbox.empty() || is_relative(task.stdin_path) || is_relative(task.stdout_path) ||
-         is_relative(task.stderr_path) || is_relative(task.log_path);
+  const bool declares_one = task.reuse && (std::ranges::any_of(task.reuse->creates, is_relative) ||
+                                           std::ranges::any_of(task.reuse->needs, is_relative));
+  return task.sandbox.empty() || declares_one || is_relative(task.stdin_path) ||
+         is_relative(task.stdout_path) || is_relative(task.stderr_path) ||
+         is_relative(task.log_path);
 }
 
 }  // namespace
@@ -121,6 +125,7 @@ RunningAttempt::RunningAttempt(JobContext& job, TaskSetup task, Instant now)
   if (job.setup().time_limit) time_limit_at_ = now + *job.setup().time_limit;
   try {
     start(std::move(task));
+    if (!unreported_staleness_.empty()) growth_due_ = now + growth_delay;
   } catch (const std::exception& error) {
     over_ = true;
     result_.command_started = false;
@@ -138,6 +143,7 @@ void RunningAttempt::start(TaskSetup task) {
         return unshared_folder_.empty() ? enter_task_folder(job, task) : empty_folder_path;
       },
       [&] { return task.cwd.starts_with('/') || (!task.cwd.empty() && can_enter(job.cwd)); });
+  if (task.reuse && reuse_earlier_run(std::move(*task.reuse))) return;
   const Descriptor input = start_step(
       [&] {
         if (!task.stdin_data.empty()) return sealed_file(task.stdin_data);
@@ -147,6 +153,7 @@ void RunningAttempt::start(TaskSetup task) {
   const std::array<int, 2> output = start_step(
       [&] { return output_.open(task, job_); },
       [&] { return !task.cwd.empty() || std::ranges::all_of(job.output_folders, can_write_in); });
+  if (declared_) declared_->begin_run(std::bind_front(&TaskOutput::staged_file_for, &output_));
 
   if (!task.sandbox.empty()) {
     in_work_folder([&] { enter(folder = task.sandbox); });
@@ -162,6 +169,36 @@ void RunningAttempt::start(TaskSetup task) {
                           {task.executable, job_.limits(), job.shell.c_str()});
       },
       [&] { return task.has_own_program; });
+}
+
+bool RunningAttempt::reuse_earlier_run(ReusePlan plan) {
+  DeclaredFiles files{std::move(plan)};
+  if (files.outputs().empty()) return false;
+  unreported_staleness_ = files.why_stale();
+  if (unreported_staleness_.empty()) {
+    files.replay_stdout(std::bind_front(&OutputSink::write, &output_.sink(Stream::out)));
+    result_.exit_code = 0;
+    return over_ = result_.reused = true;
+  }
+  if (const std::optional<ConfinedView>& view = job_.setup().confined) {
+    for (const std::string& path : files.outputs())
+      check_output_is_shared(*view, resolve_output(path).file);
+  }
+  declared_.emplace(std::move(files));
+  return false;
+}
+
+void RunningAttempt::record_run() {
+  if (!declared_ || ending_ != Ending::by_itself || result_.exit_code != 0 || !survivor_.empty())
+    return;
+  const OutputSink& out = output_.sink(Stream::out);
+  try {
+    declared_->end_run(std::bind_front(&TaskOutput::staged_file_for, &output_), out.extent().size,
+                       std::bind_front(&OutputSink::read_back, &out));
+  } catch (const std::exception& error) {
+    ending_ = Ending::outputs;
+    result_.error = error.what();
+  }
 }
 
 void RunningAttempt::on_refused(const RefusedOutput& refused) {
@@ -181,13 +218,14 @@ void RunningAttempt::on_readable(Stream stream, Instant now) {
 std::optional<AttemptEvent> RunningAttempt::take_growth(Instant now) {
   if (!growth_due_ || now < *growth_due_) return std::nullopt;
   growth_due_.reset();
-  AttemptEvent event;
+  AttemptEvent event{.stale = std::exchange(unreported_staleness_, {})};
   for (const Stream stream : {Stream::out, Stream::err}) {
     const OutputExtent& extent = output_.sink(stream).extent();
     std::uint64_t& reported = reported_sizes_[static_cast<std::size_t>(stream)];
     if (std::exchange(reported, extent.size) != extent.size) event.output.push_back(extent);
   }
-  return event.output.empty() ? std::nullopt : std::optional{std::move(event)};
+  return event.output.empty() && event.stale.empty() ? std::nullopt
+                                                     : std::optional{std::move(event)};
 }
 
 void RunningAttempt::on_child_ended(Instant now) {
@@ -299,14 +337,16 @@ AttemptEvent RunningAttempt::conclude() {
     }
   }
   result_.peak_memory = std::max(result_.peak_memory, memory_.peak());
+  record_run();
   describe_ending();
   const std::optional<ConfinedView>& view = job_.setup().confined;
   if (view && result_.state == AttemptState::failed &&
       (ending_ == Ending::by_itself || !result_.command_started)) {
-    result_.error += (result_.error.empty() ? "" : "; ") + confinement_advice(*view, result_, unshared_folder_);
+    result_.error +=
+        (result_.error.empty() ? "" : "; ") + confinement_advice(*view, result_, unshared_folder_);
   }
 
-  AttemptEvent event{.left_processes = !survivor_.empty()};
+  AttemptEvent event{.left_processes = !survivor_.empty(), .stale = unreported_staleness_};
   for (const Stream stream : {Stream::out, Stream::err}) {
     const OutputSink& sink = output_.sink(stream);
     if (sink.dropped()) event.dropped.push_back(stream);
@@ -351,6 +391,7 @@ void RunningAttempt::describe_ending() {
     case Ending::leftovers:
       result_.no_retry = result_.exit_code == 0;  // Otherwise the task failed anyway.
       break;
+    case Ending::outputs:
     case Ending::error:
       break;
   }

@@ -15,12 +15,14 @@
 #include "tasktracker/process/leftovers.h"
 #include "tasktracker/process/memory_watch.h"
 #include "tasktracker/process/task_output.h"
+#include "tasktracker/reuse/declared_files.h"
 
 namespace muster::tasktracker {
 
 class RunningAttempt {
  public:
-  /// Spawns the task. If that fails it is over at once, and its result says why.
+  /// Spawns the task. If that fails, or the task is up to date, it is over at once, and its result
+  /// says why.
   RunningAttempt(JobContext& job, TaskSetup task, Instant now);
 
   int pipe(Stream stream) const { return output_.pipe(stream); }
@@ -50,10 +52,13 @@ class RunningAttempt {
     time_limit,
     memory_limit,
     leftovers,
+    outputs,  ///< It exited 0 without those of `--creates`.
     error
   };
 
   void start(TaskSetup task);
+  bool reuse_earlier_run(ReusePlan plan);
+  void record_run();
   void check_leftovers(Instant now);
   void end(Ending why, Duration grace, Instant now);
   void fail(const std::exception& error, FaultOf fault = FaultOf::task);
@@ -65,6 +70,8 @@ class RunningAttempt {
   std::string file_prefix_;
   std::string unshared_folder_;  ///< Its own, if it has started in the empty one instead.
   TaskOutput output_;
+  std::optional<DeclaredFiles> declared_;  ///< Unless it has none, or is up to date.
+  std::string unreported_staleness_;
   std::array<std::uint64_t, 2> reported_sizes_{};
   std::optional<Instant> growth_due_;
 

@@ -56,6 +56,14 @@ std::array<int, 2> TaskOutput::open(const TaskSetup& task, JobContext& job) {
   return {descriptor(stdout_goes_to), descriptor(stderr_goes_to_)};
 }
 
+std::string TaskOutput::staged_file_for(const std::string& path) const {
+  for (const OutputSink& sink : sinks_) {
+    const std::optional<StagedFile>& staged = sink.staged();
+    if (staged && staged->real_path == resolve_output(path).file) return staged->path;
+  }
+  return path;
+}
+
 std::size_t TaskOutput::copy(Stream stream) {
   std::array<char, 64 << 10> buffer;
   const ssize_t count = ::read(pipe(stream), buffer.data(), buffer.size());

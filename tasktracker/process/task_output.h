@@ -35,7 +35,10 @@ class TaskOutput {
 
   void drop_spool(Stream stream) { sinks_[index(stream)].drop_spool(); }
 
+  OutputSink& sink(Stream stream) { return sinks_[index(stream)]; }
   const OutputSink& sink(Stream stream) const { return sinks_[index(stream)]; }
+  /// The staged file of a stream that goes to `path`; else `path`.
+  std::string staged_file_for(const std::string& path) const;
   /// The last bytes of wherever the task's stderr goes.
   const std::string& stderr_tail() const { return sink(stderr_goes_to_).tail(); }
 

@@ -11,7 +11,7 @@ pass_verify() {
   export MANPATH="$work/moved here/share/man" XDG_RUNTIME_DIR=$work
   cp -r "$units"/* .
   ln -s "moved here/bin" bin
-  sed -i "s|=/usr/bin/|=$work/bin/|" system/*
+  sed -Ei "s|(=!?)/usr/bin/|\1$work/bin/|" system/*
   expect "$(systemd-analyze verify system/*.service 2>&1 || echo "exit $?")" ""
   expect "$(systemd-analyze --user verify user/*.service 2>&1 || echo "exit $?")" ""
 }

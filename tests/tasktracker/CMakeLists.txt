@@ -1,6 +1,6 @@
 muster_add_test(tasktracker_core_test SOURCES core_stop_test.cpp core_test.cpp
                 LIBRARIES tasktracker_core)
-muster_add_test(tasktracker_setup_test SOURCES isolation_test.cpp setup_test.cpp
+muster_add_test(tasktracker_setup_test SOURCES isolation_test.cpp run_record_test.cpp setup_test.cpp
                 LIBRARIES tasktracker_shell e2e_support)
 muster_add_test(
   mapreduce_test

@@ -57,8 +57,8 @@ void report_unless_succeeded(Console& console, const JobStatus& job, bool with_s
 
   const std::string verdict = fmt::format(
       "{} {}{}", job_label(job), job.state == State::failed ? "" : "was ", name_of(job.state));
-  console.warn(join(
-      {verdict, join({one_task ? cause : describe_counts(job.tasks), job.reason}, "; ")}, ": "));
+  console.warn(
+      join({verdict, join({one_task ? cause : describe_counts(job), job.reason}, "; ")}, ": "));
   if (attempt == nullptr) return;
   if (!one_task) console.warn(fmt::format("{}: {}", task_label(*failure), cause));
   if (with_stderr) console.write(Stream::err, stderr_excerpt(attempt->stderr_tail, "  | "));
@@ -89,9 +89,10 @@ ExitCode wait_for_jobs(Context& context, const std::vector<JobId>& jobs,
     code = worse_of(code, exit_code_of(status->state));
     report_unless_succeeded(console, *status);
     if (status->state == State::succeeded) {
-      console.note(fmt::format("{} succeeded: {} in {}", job_label(*status),
-                               plural(status->tasks.total, "task"),
-                               format_elapsed(*status, now().wall)));
+      console.note(
+          fmt::format("{} succeeded: {} in {}{}", job_label(*status),
+                      plural(status->tasks.total, "task"), format_elapsed(*status, now().wall),
+                      status->reused > 0 ? fmt::format(", {} up to date", status->reused) : ""));
     }
   }
   if (!first_unended) return code;

@@ -225,6 +225,7 @@ void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, boo
 
   if (result.state == AttemptState::succeeded) learn_duration(job.edit(), attempt.record().elapsed);
   job.edit().cpu_time = std::min(job.record().cpu_time, Duration::max() / 2) + result.cpu_time;
+  if (result.reused && state == State::succeeded) ++job.edit().reused;
   job.edit().stored_bytes += stored_bytes(result);
   if (excused && result.fault != FaultOf::machine_for_job)
     task.unfit_trackers.push_back(attempt.tracker.session());

@@ -17,6 +17,7 @@ void bound(Duration& duration) { duration = std::clamp<Duration>(duration, {}, l
 
 void clamp_progress(TaskProgress& progress) {
   cut(progress.status, limits::status_bytes);
+  cut(progress.stale, longest_error);
   if (progress.fraction) {
     progress.fraction =
         std::isnan(*progress.fraction) ? 0 : std::clamp(*progress.fraction, 0.0, 1.0);

@@ -78,8 +78,8 @@ TEST_F(KeysAndFiles, ASessionGoesOnOverTcpAfterTheSocketButNotWithAnotherKey) {
 
 TEST_F(KeysAndFiles, APersonalTasktrackerRunsItsUsersJobsAndNobodyElses) {
   ASSERT_THAT(as("ben", {"submit", "--", "true"}), Prints("1\n"));
-  start(
-      {"tasktracker", "--access", file_of("ana"), "--name", "n1", "--work-dir", scratch / "work"});
+  start({"tasktracker", "--access", file_of("ana"), "--name", "n1", "--work-dir", scratch / "work",
+         "--trust-users"});
   const Result ran = as("ana", {"run", "--file", "data", "--shell", "cat data; seq 5000"});
   EXPECT_THAT(ran, Exits(0));
   EXPECT_THAT(ran.out, testing::AllOf(StartsWith("abc1\n"), testing::EndsWith("\n5000\n")));

@@ -73,7 +73,8 @@ class Roles : public TeamTest {
   };
 
   void SetUp() override {
-    start_cluster();
+    start_jobtracker();
+    start_tasktracker("n1", {"--trust-users"});
     add_user("boss", "admin");
     add_user("ana");
     add_user("ben");

@@ -146,13 +146,19 @@ struct Program {
   /// If not set at submit, it becomes true.
   std::optional<bool> limit_threads;
 
+  /// Paths with placeholders, which start at the task's folder. A task does not run if an earlier
+  /// run of its command has made its `creates`, and neither they nor its `needs` have changed.
+  std::vector<std::string> creates;
+  std::vector<std::string> needs;
+  bool force = false;  ///< It runs all the same.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(command) & BOOST_NVP(cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
         BOOST_NVP(stdin_path) & BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(files) &
         BOOST_NVP(collect) & BOOST_NVP(map_reduce) & BOOST_NVP(task_env) & BOOST_NVP(task_cwd) &
         BOOST_NVP(resolved_cwd) & BOOST_NVP(log_path) & BOOST_NVP(process) & BOOST_NVP(linger) &
-        BOOST_NVP(limit_threads);
+        BOOST_NVP(limit_threads) & BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(force);
   }
 };
 

@@ -72,6 +72,7 @@ struct AttemptStatus {
   std::uint64_t collected_size = 0;  ///< Of the packed files that `fetch` gets.
   bool command_started = true;
   FaultOf fault = FaultOf::task;  ///< Of a failed attempt.
+  std::string stale;  ///< Why its task was not up to date, as words that follow "since".
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -80,7 +81,7 @@ struct AttemptStatus {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(stdout_size) &
         BOOST_NVP(stderr_size) & BOOST_NVP(stderr_tail) & BOOST_NVP(progress) & BOOST_NVP(status) &
         BOOST_NVP(counters) & BOOST_NVP(collected_size) & BOOST_NVP(command_started) &
-        BOOST_NVP(fault);
+        BOOST_NVP(fault) & BOOST_NVP(stale);
   }
 };
 
@@ -90,11 +91,12 @@ struct TaskStatus {
   State state = State::pending;
   std::vector<AttemptStatus> attempts;
   std::optional<std::uint32_t> accepted_attempt;  ///< The one whose result is the task's.
+  bool reused = false;  ///< It was up to date, and so succeeded without running.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(task) & BOOST_NVP(item) & BOOST_NVP(state) & BOOST_NVP(attempts) &
-        BOOST_NVP(accepted_attempt);
+        BOOST_NVP(accepted_attempt) & BOOST_NVP(reused);
   }
 };
 
@@ -141,6 +143,7 @@ struct JobStatus {
   std::vector<Dependency> dependencies;
 
   std::uint64_t stored_bytes = 0;  ///< Its outputs, collected files, shipped files and items.
+  std::uint64_t reused = 0;        ///< So many of the tasks that succeeded were up to date.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -148,7 +151,7 @@ struct JobStatus {
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused);
   }
 };
 

@@ -1,0 +1,109 @@
+#include "jobclient/input/output_check.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "common/command/command_template.h"
+#include "common/job/job_check.h"
+#include "common/text/text.h"
+#include "common/text/usage_error.h"
+
+namespace muster::jobclient {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A range has no list of items, and may be far longer than any. Only its start is looked at.
+constexpr std::uint64_t most_indices_checked = 1'000'000;
+
+struct Writer {
+  const JobSpec* job;
+  TaskNumber task;
+};
+
+bool is_plain(std::string_view path) {
+  return path.find("./") == path.npos && path.find("//") == path.npos && !path.ends_with('/') &&
+         !path.ends_with('.');
+}
+
+/// One spelling for each file. std::filesystem would take most of the time of a large submit.
+std::string full_path(const Program& program, const Invocation& task, const std::string& path) {
+  if (task.cwd.empty()) {
+    std::string joined = path.starts_with('/') ? path : program.cwd + '/' + path;
+    if (is_plain(joined)) return joined;
+  }
+  return (fs::path{program.cwd} / task.cwd / path / "").lexically_normal().parent_path();
+}
+
+void for_each_output(const JobDraft& draft, bool with_streams,
+                     const std::function<void(Writer, const std::string&)>& visit) {
+  const JobSpec& spec = draft.job.spec;
+  const Program& program = spec.program;
+  const bool has_streams =
+      names_output_file(program.stdout_path) || names_output_file(program.stderr_path);
+  if (program.creates.empty() && !(with_streams && has_streams)) return;
+
+  const CommandTemplate command{program, spec.array};
+  const auto visit_task = [&](TaskNumber number, const Item& item) {
+    const Invocation task = command.expand(number, item);
+    std::vector<std::string> files;
+    for (const std::string& path : task.creates) files.push_back(full_path(program, task, path));
+    for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
+      if (with_streams && names_output_file(*path))
+        files.push_back(full_path(program, task, *path));
+    }
+    std::ranges::sort(files);
+    files.erase(std::ranges::unique(files).begin(), files.end());
+    for (const std::string& file : files) visit({&spec, number}, file);
+  };
+  TaskNumber count = 0;
+  draft.items.for_each([&](const Item& item) { visit_task(++count, item); });
+  if (!is_array(spec.array)) visit_task(1, {});
+  // Within a job, the indices of a range give different paths.
+  if (with_streams && program.creates.size() < 2) return;
+  for (const auto& [first, last, step] : spec.array.ranges) {
+    for (auto index = first; index <= last && ++count <= most_indices_checked; index += step) {
+      visit_task(index, {});
+    }
+  }
+}
+
+[[noreturn]] void refuse(Writer first, Writer second, const std::string& file) {
+  const std::string name =
+      quote(fs::path{file}.lexically_proximate(first.job->program.cwd).native());
+  if (first.job != second.job) {
+    throw UsageError(fmt::format("the jobs {} and {} would both create {}", quote(first.job->name),
+                                 quote(second.job->name), name));
+  }
+  const bool creates = !first.job->program.creates.empty();
+  throw UsageError(fmt::format("tasks {} and {} would write to the same file, {}; {}", first.task,
+                               second.task, name,
+                               creates ? "give each its own" : "put {#} in the path"));
+}
+
+}  // namespace
+
+// Only paths with equal hashes are kept and compared.
+void check_one_writer(std::span<const JobDraft> jobs) {
+  const auto each = [jobs](const auto& visit) {
+    for (const JobDraft& job : jobs) for_each_output(job, jobs.size() == 1, visit);
+  };
+  constexpr std::hash<std::string> hash;
+  std::vector<std::size_t> hashes;
+  each([&](Writer /*writer*/, const std::string& file) { hashes.push_back(hash(file)); });
+  std::ranges::sort(hashes);
+  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;
+
+  std::unordered_map<std::string, Writer> writers;
+  each([&](Writer writer, const std::string& file) {
+    if (std::ranges::equal_range(hashes, hash(file)).size() < 2) return;
+    const auto [first, is_first] = writers.emplace(file, writer);
+    if (!is_first) refuse(first->second, writer, file);
+  });
+}
+
+}  // namespace muster::jobclient

@@ -1,0 +1,111 @@
+#include "tasktracker/reuse/reuse_planner.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+
+namespace muster::tasktracker {
+namespace {
+
+constexpr std::size_t most_programs = 64;
+
+bool may_name_program(const std::string& word) {
+  return word.find_first_of("{$*") == std::string::npos &&
+         (word.find('/') != std::string::npos || is_script_name(word));
+}
+
+/// Also those inside a script. The runner keeps the ones that are programs.
+std::vector<std::string> program_words(const std::vector<std::string>& command) {
+  std::vector<std::string> found;
+  for (const std::string& argument : command) {
+    std::vector<std::string> words;
+    boost::split(words, argument, boost::is_any_of(" \t\n;&|()<>\"'`="));
+    if (words.size() > 1 && is_script_name(argument)) words.push_back(argument);
+    for (std::string& word : words) {
+      if (found.size() < most_programs && may_name_program(word)) found.push_back(std::move(word));
+    }
+  }
+  return found;
+}
+
+void add_files(Hash& hash, const std::vector<ShippedFile>& files) {
+  for (const ShippedFile& file : files) {
+    hash.add(file.name).add(file.sha256).add(file.archive ? "archive" : "file");
+  }
+}
+
+/// One spelling for each, so that `./out/` and `out` share a record.
+std::vector<std::string> normalized(std::vector<std::string> paths) {
+  for (std::string& path : paths) {
+    if (path.find("./") != path.npos || path.find("//") != path.npos) {
+      std::filesystem::path plain;
+      for (const std::filesystem::path& part : std::filesystem::path{path}) {
+        if (part != "." && !part.empty()) plain /= part;
+      }
+      path = plain.empty() ? "." : plain;
+    }
+    if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  }
+  std::ranges::sort(paths);
+  paths.erase(std::ranges::unique(paths).begin(), paths.end());
+  return paths;
+}
+
+}  // namespace
+
+bool is_script_name(std::string_view word) {
+  constexpr std::array endings{".awk", ".bash", ".jar", ".jl", ".js", ".lua", ".m",
+                               ".pl",  ".py",   ".R",   ".r",  ".rb", ".sh"};
+  return std::ranges::any_of(endings, [word](const char* end) { return word.ends_with(end); });
+}
+
+ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string>& fixed_env)
+    : common_{.programs = program_words(program.command), .force = program.force},
+      has_sandbox_(!program.files.empty()) {
+  for (const std::string& word : program.command) {
+    common_.command_reads_item |= word.find("MUSTER_ITEM") != std::string::npos;
+    common_.command_reads_task |= word.find("MUSTER_TASK") != std::string::npos;
+  }
+  std::vector<std::string> env = fixed_env;
+  std::ranges::sort(env);
+  for (const std::string& entry : env) env_.add(entry);
+  folder_.add(program.resolved_cwd.empty() ? program.cwd : program.resolved_cwd);
+  streams_.add(program.stdin_data);
+  add_files(files_, program.files);
+}
+
+ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const std::string& item,
+                             const std::vector<ShippedFile>& own_files) const {
+  ReusePlan plan = common_;
+  plan.creates = normalized(task.creates);
+  plan.needs = task.needs;
+  if (!task.stdin_path.empty() && own_files.empty()) plan.needs.push_back(task.stdin_path);
+  plan.needs = normalized(std::move(plan.needs));
+  if (task.argv.front().find('/') != std::string::npos) plan.programs.push_back(task.argv.front());
+  if (has_sandbox_ || !own_files.empty()) {
+    std::erase_if(plan.programs, [](const std::string& word) { return !word.starts_with('/'); });
+  }
+  plan.programs = normalized(std::move(plan.programs));
+
+  Hash command;
+  Hash env = env_;
+  for (const std::string& word : task.argv) command.add(word);
+  for (const std::string& entry : task.env) {
+    (entry.starts_with("MUSTER_VALUE_") ? command : env).add(entry);  // Those of a shell script.
+  }
+  Hash files = files_;
+  add_files(files, own_files);
+  plan.fingerprint = {.command = command.value(),
+                      .env = env.value(),
+                      .folder = Hash{folder_}.add(task.cwd).value(),
+                      .streams = Hash{streams_}.add(task.stdin_path).add(task.stdout_path).value(),
+                      .shipped_files = files.value(),
+                      .item = Hash{}.add(item).value(),
+                      .task = Hash{}.add(number).value()};
+  return plan;
+}
+
+}  // namespace muster::tasktracker

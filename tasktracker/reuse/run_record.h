@@ -1,0 +1,58 @@
+/// What a task with `--creates` leaves beside its first output, as FOLDER/.muster/NAME. So it is
+/// where the outputs are, whatever the cluster, and goes when their folder is removed. Blocking,
+/// for any thread.
+///
+/// The file is "muster run 1\n", the record's length in four bytes with the lowest first, the
+/// record as a binary archive, and the task's stdout. Fields are only ever appended.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/os/file_io.h"
+#include "tasktracker/reuse/file_stamp.h"
+#include "tasktracker/reuse/reuse_plan.h"
+
+namespace muster::tasktracker {
+
+struct RunRecord {
+  /// If not, the run has only started, and `outputs` are as they were before it.
+  bool succeeded = false;
+  Fingerprint fingerprint;
+  std::vector<FileStamp> inputs;  ///< As they were when it started, like `programs`.
+  std::vector<FileStamp> programs;
+  std::vector<FileStamp> outputs;
+  std::uint64_t stdout_size = 0;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(succeeded) & BOOST_NVP(fingerprint) & BOOST_NVP(inputs) & BOOST_NVP(programs) &
+        BOOST_NVP(outputs) & BOOST_NVP(stdout_size);
+  }
+};
+
+struct StoredRun {
+  RunRecord record;
+  Descriptor file;
+  std::uint64_t stdout_at = 0;
+};
+
+/// Takes the pieces of a stream, in order.
+using ByteSink = std::function<void(std::string_view)>;
+
+std::string record_path_of(const std::string& output);
+
+/// Nothing if it is missing, cut short, damaged or of a later version: the task then runs again.
+std::optional<StoredRun> read_run_record(const std::string& path);
+
+/// Makes the folders that it needs. The caller appends the stdout. Throws std::system_error.
+Descriptor write_run_record(const std::string& path, const RunRecord& record);
+
+/// Gives `sink` the file's bytes from `offset` to its end. Throws std::system_error.
+void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,
+             const std::string& name);
+
+}  // namespace muster::tasktracker

@@ -1,0 +1,166 @@
+/// `--creates` and `--needs`: which tasks run, and why.
+#include <filesystem>
+
+#include "tests/e2e/support/task_fixture.h"
+
+namespace muster::e2e {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class UpToDate : public TaskTest {
+ protected:
+  void SetUp() override {
+    for (const std::string name : {"a", "b", "c"}) scratch.write("in/" + name, name);
+    start_cluster();
+  }
+
+  /// The items whose command ran since the last call.
+  std::vector<std::string> ran() const {
+    return lines_of(shell("touch ran; sort ran; rm ran").out);
+  }
+
+  std::vector<std::string> copy(const Words& items, const Words& options = {}) const {
+    const Result result =
+        jobclient(Words{"run", "--needs", "in/{}", "--creates", "out/{}"} + options +
+                  Words{"--shell", "cat in/{} >>out/{}; echo {} >>ran", ":::"} + items);
+    EXPECT_THAT(result, Exits(0));
+    return ran();
+  }
+
+  /// Runs a job of one task that creates `out`, and says why that ran or did not.
+  std::string why_after(const Words& arguments) const {
+    jobclient(Words{"run", "--creates", "out"} + arguments);
+    return jobclient({"why", "last"}).out;
+  }
+};
+
+TEST_F(UpToDate, OnlyTasksWhoseFilesChangedRunAlsoWhenRowsMoveOrJobsAreForgotten) {
+  EXPECT_THAT(copy({"a", "b"}), ElementsAre("a", "b"));
+  EXPECT_THAT(jobclient({"forget", "1"}), Exits(0));
+  EXPECT_THAT(copy({"c", "b", "a"}), ElementsAre("c"));
+  const nlohmann::json tasks = json({"tasks", "last"});
+  EXPECT_EQ(tasks.at(0).at("reused"), false);
+  EXPECT_EQ(tasks.at(1).at("reused"), true);
+  EXPECT_EQ(tasks.at(1).at("state"), "succeeded");
+  EXPECT_THAT(jobclient({"status", "last"}).out, HasSubstr("3 succeeded (2 up to date)"));
+
+  scratch.write("in/a", "new");
+  std::filesystem::remove(scratch / "out/b");
+  EXPECT_THAT(copy({"a", "b", "c"}), ElementsAre("a", "b"));
+  EXPECT_EQ(scratch.read("out/a"), "new");
+  EXPECT_THAT(jobclient({"why", "last.1"}).out, HasSubstr("its input 'in/a' has changed"));
+  EXPECT_THAT(jobclient({"why", "last.2"}).out, HasSubstr("its output 'out/b' is missing"));
+  EXPECT_THAT(jobclient({"why", "last.3"}).out, HasSubstr("it was up to date"));
+
+  EXPECT_THAT(copy({"a", "b", "c"}, {"--local"}), IsEmpty());
+  EXPECT_THAT(copy({"a"}, {"--force"}), ElementsAre("a"));
+}
+
+TEST_F(UpToDate, AChangeThatKeepsSizeAndTimeCountsAndAChangeOfModeDoesNot) {
+  copy({"a", "b"});
+  shell("cp -p in/a old; printf x >in/a; touch -r old in/a; chmod 400 in/b out/b");
+  EXPECT_THAT(copy({"a", "b"}), ElementsAre("a"));
+}
+
+TEST_F(UpToDate, WhyNamesEachKindOfChange) {
+  shell("echo 'date +%N >out' | tee step.sh >step; chmod +x step; mkdir -p other");
+  const Words step{"--", "./step"};
+  EXPECT_THAT(why_after(step), HasSubstr("no earlier run has made 'out'"));
+  EXPECT_THAT(why_after(step), HasSubstr("it was up to date"));
+  shell("echo >>step");
+  EXPECT_THAT(why_after(step), HasSubstr("its program 'step' has changed"));
+  EXPECT_THAT(why_after(Words{"--env", "A=1"} + step), HasSubstr("its --env has changed"));
+  const Words script{"--shell", "true && sh step.sh"};
+  EXPECT_THAT(why_after(script), HasSubstr("its command has changed"));
+  shell("echo >>step.sh");
+  EXPECT_THAT(why_after(script), HasSubstr("its program 'step.sh' has changed"));
+  EXPECT_THAT(why_after(Words{"--stdin", "in/a"} + script), HasSubstr("--stdin"));
+  scratch.write("in/a", "new");
+  EXPECT_THAT(why_after(Words{"--stdin", "in/a"} + script), HasSubstr("--stdin"));
+
+  const Words shipped{"--file", "in/b", "--stdout", "out", "--", "cat", "in/b"};
+  why_after(shipped);
+  EXPECT_THAT(why_after(shipped), HasSubstr("it was up to date"));
+  scratch.write("in/b", "new");
+  EXPECT_THAT(why_after(shipped), HasSubstr("its shipped files have changed"));
+  EXPECT_EQ(scratch.read("out"), "new");
+}
+
+TEST_F(UpToDate, AFolderOrAGlobStandsForAllItsFilesButTheTasksOwnOutput) {
+  for (const std::string need : {"in", "in/*"}) {
+    const Words job{"run", "--needs", need, "--creates", "in/all", "--shell", "ls in >in/all"};
+    const auto why = [&] { return jobclient(job), jobclient({"why", "last"}).out; };
+    why();
+    EXPECT_THAT(why(), HasSubstr("it was up to date")) << need;
+    scratch.write("in/" + std::to_string(need.size()), "");
+    EXPECT_THAT(why(), HasSubstr(need == "in" ? "'in' has changed" : "'in/4' is new"));
+  }
+}
+
+TEST_F(UpToDate, AColumnCountsOnlyIfTheCommandCanSeeIt) {
+  shell("echo 'echo $MUSTER_ITEM >$1; echo read >>ran' >reads.sh");
+  for (const std::string note : {"old", "new"}) {
+    scratch.write("rows.csv", "name,note\nx," + note + "\n");
+    jobclient({"run", "--csv", "rows.csv", "--creates", "{name}", "--shell",
+               "touch {name}; echo plain >>ran"});
+    jobclient({"run", "--csv", "rows.csv", "--creates", "{name}.json", "--", "sh", "reads.sh",
+               "{name}.json"});
+  }
+  EXPECT_THAT(ran(), ElementsAre("plain", "read", "read"));
+}
+
+TEST_F(UpToDate, AFileThatAFailedAttemptLeftNeverCounts) {
+  const Words job{
+      "run", "--creates", "out", "--shell",
+      "test -e out || { echo half >>out; test -e mended || kill -9 $$; echo rest >>out; }"};
+  EXPECT_THAT(jobclient(job), Exits(1));
+  scratch.write("mended", "");
+  EXPECT_THAT(jobclient(job), Exits(0));
+  EXPECT_EQ(scratch.read("out"), "half\nrest\n");
+  EXPECT_THAT(jobclient({"why", "last"}).out, HasSubstr("its last run did not succeed"));
+}
+
+TEST_F(UpToDate, ATaskFailsWithoutItsInputsOrOutputsAndSomebodysOwnFileStays) {
+  EXPECT_THAT(why_after({"--", "true"}), HasSubstr("it did not create 'out'"));
+  EXPECT_THAT(why_after({"--needs", "none", "--", "touch", "out"}),
+              HasSubstr("input 'none' is missing"));
+  EXPECT_FALSE(scratch.has("out"));
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(jobclient({"run", "--creates", "in/a", "--", "true"}).err,
+                HasSubstr("did not write"));
+  }
+  EXPECT_EQ(scratch.read("in/a"), "a");
+}
+
+TEST_F(UpToDate, ItsStdoutIsThatOfItsLastRunAndADamagedRecordMakesItRunAgain) {
+  const Words job{"run", "--creates", "out", "--shell", "touch out; seq 30000; echo >>ran"};
+  const std::string printed = jobclient(job).out;
+  EXPECT_THAT(jobclient(job), Prints(printed));
+  EXPECT_EQ(ran().size(), 1U);
+  for (const std::string size : {"-1", "30", "0"}) {
+    run({"truncate", "-s", size, ".muster/out"});
+    EXPECT_THAT(jobclient(job), Prints(printed));
+    EXPECT_EQ(ran().size(), 1U) << size;
+  }
+}
+
+TEST_F(UpToDate, APathThatTwoTasksCreateIsRefused) {
+  const auto submit_with = [this](const Words& words) {
+    return jobclient(Words{"submit"} + words);
+  };
+  EXPECT_THAT(submit_with({"--creates", "x", "--", "echo", ":::", "a", "b"}),
+              Refuses(2, "same file"));
+  EXPECT_THAT(submit_with({"--creates", "{/}", "--", "echo", ":::", "a/x", "b/x"}),
+              Refuses(2, "same file"));
+  scratch.write("flow.json", R"({"jobs": [{"name": "one", "creates": "3", "shell": "true"},
+      {"name": "two", "array": "1-5", "creates": "./{}/", "shell": "true"}]})");
+  EXPECT_THAT(submit_with({"--workflow", "flow.json"}), Refuses(2, "would both create '3'"));
+  EXPECT_THAT(submit_with({"--creates", ".", "--", "true"}), Refuses(2, "name"));
+  EXPECT_THAT(json({"list"}), IsEmpty());
+}
+
+}  // namespace
+}  // namespace muster::e2e
