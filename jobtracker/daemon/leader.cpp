@@ -55,8 +55,8 @@ void keep_ports(Ports ports, const ClusterRecord& cluster, bool has_standbys, St
   }).get();
 }
 
-web::Backend web_backend(const Users& users, ipc::Server& server, JobTracker& job_tracker,
-                         RefusalLog& refusals) {
+web::Backend web_backend(const Users& users, const std::string& owner, ipc::Server& server,
+                         JobTracker& job_tracker, RefusalLog& refusals) {
   return {
       .user_of_token = std::bind_front(&Users::user_of_token, &users),
       .account_of = std::bind_front(&Users::account_of, &users),
@@ -71,6 +71,7 @@ web::Backend web_backend(const Users& users, ipc::Server& server, JobTracker& jo
             return job_tracker.with_driver([](CoreDriver& driver) { driver.core(); });
           },
       .note_refusal = std::bind_front(&RefusalLog::note, &refusals),
+      .cluster_secret = users.key_of(owner).value_or(""),
   };
 }
 
@@ -167,7 +168,8 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
   allocator.start().get();
   started = true;
   if (http) {
-    http->serve(std::make_unique<web::Site>(web_backend(users, server, job_tracker, refusals)));
+    http->serve(std::make_unique<web::Site>(
+        web_backend(users, cluster.owner, server, job_tracker, refusals)));
     log(Severity::info,
         fmt::format("serving {}; `jobclient dashboard` prints a link to it", dashboard.base_url()));
   }

@@ -21,8 +21,8 @@ configure_file(pages.cpp.in pages.cpp @ONLY)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/pages.cpp
                             PROPERTIES OBJECT_DEPENDS "${pages}" SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(jobtracker_web STATIC dashboard.cpp loopback_guard.cpp metrics.cpp site.cpp
-                                  ${CMAKE_CURRENT_BINARY_DIR}/pages.cpp)
+add_library(jobtracker_web STATIC dashboard.cpp loopback_guard.cpp metrics.cpp page_hosts.cpp
+                                  site.cpp ${CMAKE_CURRENT_BINARY_DIR}/pages.cpp)
 target_link_libraries(jobtracker_web PUBLIC jobtracker_http jobtracker_shell
                                      PRIVATE jobtracker_openapi)
 target_compile_options(jobtracker_web PRIVATE -O1)

@@ -32,6 +32,9 @@ struct Request {
   std::string user;        ///< Set by Handler::check_head(), if the request proves one.
   bool long_poll = false;  ///< Set there too: it changes nothing, and may wait long.
   std::string body;
+
+  /// No script can keep a browser from sending these headers with a POST.
+  bool is_from_browser() const { return origin || !fetch_site.empty(); }
 };
 
 struct Response {

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t largest_pem_file = 1 << 20;
 constexpr std::chrono::milliseconds pause_for_room{20};
+constexpr int port_picks = 10;
 
 [[noreturn]] void refuse_address(const ipc::Address& address, const SocketError& error) {
   const std::string message = "cannot serve HTTP on " + printable(address.to_string()) + ": " +
@@ -88,6 +89,11 @@ class HttpServer::Loop {
            endpoint.port() < last_port) {
       endpoint.port(endpoint.port() + 1);
     }
+    // The kernel picks a port that is free at one address, and it may be taken at the other.
+    for (int left = port_picks;
+         left > 0 && endpoint.port() == 0 && error == asio::error::address_in_use; --left) {
+      error = listen(endpoint);
+    }
     if (error) refuse_address(*settings.address, error);
     address = ipc::Address::tcp(endpoint.address().to_string(), acceptor_.local_endpoint().port());
     on_loopback = endpoint.address().is_loopback();
@@ -124,7 +130,20 @@ class HttpServer::Loop {
     if (acceptor_.open(endpoint.protocol(), error)) return error;
     acceptor_.set_option(Tcp::acceptor::reuse_address(true));
     if (acceptor_.bind(endpoint, error)) return error;
-    return acceptor_.listen(Tcp::acceptor::max_listen_connections, error);
+    if (acceptor_.listen(Tcp::acceptor::max_listen_connections, error)) return error;
+    return endpoint.address().is_loopback() && !server_.tls ? reserve_other_loopback() : error;
+  }
+
+  /// A browser looks for the names of PageHosts at both 127.0.0.1 and ::1, so nobody else may
+  /// listen at the one that we do not serve. A machine may lack it.
+  SocketError reserve_other_loopback() {
+    const Tcp::endpoint served = acceptor_.local_endpoint();
+    Tcp::endpoint other(asio::ip::address_v6::loopback(), served.port());
+    if (served.address().is_v6()) other.address(asio::ip::address_v4::loopback());
+    reserved_.close();
+    SocketError error;
+    if (!reserved_.open(other.protocol(), error)) error = reserved_.bind(other, error);
+    return error == asio::error::address_in_use ? error : SocketError{};
   }
 
   void accept() {
@@ -179,6 +198,7 @@ class HttpServer::Loop {
 
   ServerState server_;
   Tcp::acceptor acceptor_{*server_.context};
+  Tcp::acceptor reserved_{*server_.context};  ///< Bound, but never listening.
   asio::steady_timer pause_{*server_.context};
   std::thread thread_;
 };

@@ -16,8 +16,8 @@
 namespace muster::jobtracker::web {
 namespace {
 
-/// What the pages call: `Methods` in pages/messages.js. A foreign script at our origin runs under
-/// the uid of the browser, so it must find no way to run a command, or to get a key or a token.
+/// What the pages call: `Methods` in pages/messages.js. PageHosts cannot keep out whoever takes the
+/// browser's end of a tunnel, and his script must find no way to run a command, or to get a key.
 constexpr std::array paths_for_browsers{
     "/metrics",
     "/rpc/AdminOperationsProtocol/drain",
@@ -67,9 +67,7 @@ std::optional<std::string> why_refused_on_loopback(const Request& head, std::str
         "yours, run `jobclient dashboard --os-user {1}` as {0} for one that is",
         quote(head.user), *head.peer_uid);
   }
-  // No script can keep a browser from sending these headers.
-  const bool from_browser = head.origin || !head.fetch_site.empty();
-  if (from_browser && std::ranges::count(paths_for_browsers, head.path) == 0) {
+  if (head.is_from_browser() && std::ranges::count(paths_for_browsers, head.path) == 0) {
     return "over plain HTTP on loopback, a browser may make only the dashboard's own calls; use "
            "another client, or give the jobtracker a certificate with --http-cert";
   }

@@ -87,7 +87,7 @@ std::string arguments_in(std::string body) {
 
 }  // namespace
 
-Site::Site(Backend backend) : backend_(std::move(backend)) {
+Site::Site(Backend backend) : backend_(std::move(backend)), page_hosts_(backend_.cluster_secret) {
   for (const Page& page : embedded_pages()) {
     const Response file{.content_type = content_type_of(page.name),
                         .body = std::string(page.bytes)};
@@ -108,6 +108,7 @@ std::optional<Response> Site::check_api_head(Request& head) const {
     return error_response(
         403, {ipc::ErrorCode::access_denied, "a page of another origin may not use this API"});
   }
+  if (auto refusal = check_page_host(head)) return refusal;
   const std::string token = token_in(head);
   if (token.empty()) return unauthorized("the request has no token");
   auto user = backend_.user_of_token(token);
@@ -127,8 +128,30 @@ std::optional<Response> Site::check_api_head(Request& head) const {
   return require_method(head, head.path == metrics_path ? "GET" : "POST");
 }
 
+std::optional<Response> Site::check_page_host(const Request& head) const {
+  // Without a uid, the loopback guard refuses the call.
+  if (!head.peer_uid || !head.is_from_browser() || page_hosts_.is_current(head)) {
+    return std::nullopt;
+  }
+  if (page_hosts_.new_location(head)) {
+    return error_response(421, {ipc::ErrorCode::access_denied,
+                                "this page is not from the running jobtracker; reload it"});
+  }
+  return error_response(
+      403, {ipc::ErrorCode::access_denied,
+            "with plain HTTP on loopback, a browser must open the dashboard at "
+            "127.0.0.1 or [::1], not at " +
+                quote(head.host) +
+                "; use `ssh -L`, or give the jobtracker a certificate with --http-cert"});
+}
+
 ipc::Future<Response> Site::answer(Request request) {
   if (request.path == health_path) return health();
+  if (request.path == "/" || request.path == "/index.html") {
+    if (const auto location = page_hosts_.new_location(request)) {
+      return ipc::make_ready_future(Response{.status = 307, .headers = {{"Location", *location}}});
+    }
+  }
   if (const auto file = files_.find(request.path); file != files_.end()) {
     Response& response = file->second;
     if (request.path == openapi_path && response.body.empty()) response.body = openapi_document();

@@ -8,6 +8,7 @@
 #include <muster/ipc/call_context.h>
 
 #include "jobtracker/web/http_server.h"
+#include "jobtracker/web/page_hosts.h"
 
 namespace muster::jobtracker::web {
 
@@ -24,6 +25,8 @@ struct Backend {
   std::function<ipc::Future<void>()> check_health;
   /// Told of a valid token that was refused, and so may have been stolen.
   std::function<void(std::string_view refusal)> note_refusal;
+  /// Outlasts restarts. See PageHosts.
+  std::string cluster_secret;
 };
 
 class Site final : public Handler {
@@ -35,11 +38,13 @@ class Site final : public Handler {
 
  private:
   std::optional<Response> check_api_head(Request& head) const;
+  std::optional<Response> check_page_host(const Request& head) const;
   ipc::Future<Response> call_method(Request request) const;
   ipc::Future<Response> metrics(const Request& request) const;
   ipc::Future<Response> health();
 
   Backend backend_;
+  PageHosts page_hosts_;
   std::map<std::string, Response, std::less<>> files_;  ///< By path.
   /// Anybody may ask for /healthz, so all who ask meanwhile share one check.
   ipc::Future<void> health_check_;

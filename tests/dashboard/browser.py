@@ -1,4 +1,4 @@
-"""Headless Chromium, which can reach nothing but 127.0.0.1."""
+"""Headless Chromium, which can reach nothing but loopback."""
 
 import base64
 import os
@@ -17,8 +17,8 @@ from cluster import eventually
 FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
     "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
-    "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--hide-scrollbars",
+    "--no-proxy-server", "--hide-scrollbars",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost",
 ]
 WIDE = 1280
 NARROW = 390

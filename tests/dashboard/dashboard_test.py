@@ -13,6 +13,7 @@ from selenium.webdriver import ActionChains
 
 from browser import NARROW, WIDE, Browser
 from cluster import Cluster, eventually
+from squatter import squat
 
 SKIPPED = 77
 
@@ -282,7 +283,7 @@ class Pages(DashboardTest):
         browser.see("get_job_overview", card("Methods"))
         origins = browser.script(
             "return performance.getEntriesByType('resource').map(({name}) => new URL(name).origin)")
-        self.assertEqual(set(origins), {self.link.split("/#")[0]})
+        self.assertEqual(set(origins), {browser.script("return origin")})
 
     def test_the_cluster_page_follows_the_load(self):
         browser, cluster = self.browser, self.cluster
@@ -325,10 +326,10 @@ class Access(DashboardTest):
                                  str(os.geteuid()))
         browser.driver.get(link)
         browser.see("Sign in as eve?", "h1")
-        self.assertEqual(browser.script("return localStorage.length"), 0)
+        self.assertEqual(browser.script("return document.cookie"), "")
         browser.click("#decline")
         browser.find("#token")
-        self.assertEqual(browser.script("return localStorage.length"), 0)
+        self.assertEqual(browser.script("return document.cookie"), "")
         browser.driver.get(link)
         browser.click("#accept")
         browser.see("eve", ".caller")
@@ -341,7 +342,7 @@ class Access(DashboardTest):
 
     def test_a_script_with_the_stored_token_can_submit_nothing(self):
         status = self.browser.script("""
-            const headers = {Authorization: `Bearer ${localStorage.getItem("muster.token")}`};
+            const headers = {Authorization: `Bearer ${document.cookie.split("=")[1]}`};
             const body = JSON.stringify({job: {spec: {program: {command: ["true"]}}}});
             const options = {method: "POST", headers, body, referrerPolicy: "no-referrer"};
             return fetch("/rpc/JobSubmissionProtocol/submit_job", options)
@@ -389,7 +390,7 @@ class Access(DashboardTest):
     def test_a_page_of_another_origin_can_do_nothing_even_with_the_token(self):
         browser, cluster = self.browser, self.cluster
         job = cluster.submit("true")
-        base, token = self.link.split("/#token=")
+        base, token = browser.script("return origin"), self.link.split("#token=")[1]
         # Gives the status of each answer that the page may see.
         calls = """
             const [base, token, job] = arguments;
@@ -405,7 +406,7 @@ class Access(DashboardTest):
         self.addCleanup(server.shutdown)
         browser.driver.get(f"http://127.0.0.1:{server.server_port}/")
         self.assertEqual(browser.script(calls, base, token, job), [None] * 4)
-        self.assertEqual(browser.script("return localStorage.length"), 0)
+        self.assertEqual(browser.script("return document.cookie"), "")
 
         browser.script("""
             const frame = document.body.appendChild(document.createElement("iframe"));
@@ -443,12 +444,98 @@ class Access(DashboardTest):
 
     def test_the_page_rides_out_a_restart(self):
         browser, cluster = self.browser, self.cluster
+        browser.go("/jobs")
         cluster.stop_jobtracker()
         browser.see("Reconnecting", "#top")
         cluster.start_jobtracker()
         cluster.submit("true", "--name=afterwards")
         browser.see("afterwards")
         eventually(lambda: not browser.texts(".stale"), "the page to be live")
+        self.assertEqual(browser.texts("h1"), ["Jobs"])
+
+    def test_a_bookmark_needs_no_new_sign_in_after_a_restart(self):
+        browser = self.browser
+        bookmarks = [browser.driver.current_url, self.link.split("#")[0]]
+        browser.driver.get("about:blank")
+        self.cluster.stop_jobtracker()
+        self.cluster.start_jobtracker()
+        for bookmark in bookmarks:
+            browser.driver.get(bookmark)
+            browser.see("admin", ".caller")
+
+
+class TakenPort(DashboardTest):
+    """A tab is reloaded while another user holds the port. What he leaves there has the token, and
+    tries to kill a job once the jobtracker is back."""
+
+    def setUp(self):
+        super().setUp()
+        self.job = self.cluster.submit("true")
+        self.kill = f"""fetch("/rpc/JobSubmissionProtocol/kill_job", {{
+            method: "POST", body: '{{"job": {self.job}}}',
+            headers: {{Authorization: "Bearer {self.link.split("#token=")[1]}"}}}})"""
+
+    def take_the_port(self, preparation=""):
+        self.cluster.stop_jobtracker()
+        script = self.kill + '.then(() => (document.querySelector("#top").innerText = "Live"))'
+        with squat(urlsplit(self.link).port, script):
+            self.browser.driver.refresh()
+            self.browser.see("Squatter", "h1")
+            self.browser.script(preparation)
+        self.cluster.start_jobtracker()
+
+    def assert_no_harm(self):
+        self.assertEqual(self.cluster.json("status", self.job)["state"], "pending")
+        self.browser.errors()  # Those of the squatter's page.
+
+    def open_the_dashboard_again(self):
+        address = self.browser.driver.current_url
+        self.browser.driver.get("about:blank")
+        self.browser.driver.get(address)
+        self.browser.see("Live", "#top")
+
+    def test_his_page_can_neither_call_nor_read_the_new_address(self):
+        self.take_the_port()
+        self.browser.script(f"return {self.kill}.then(() => null)")
+        self.assert_no_harm()
+        self.assertIsNone(self.browser.script(
+            "return fetch('/').then(({url}) => url, () => null)"))
+        self.browser.errors()
+
+    def test_his_page_cannot_call_through_a_frame(self):
+        self.take_the_port()
+        self.browser.script(f"""
+            const frames = ["/", "about:blank"].map((src) => new Promise((onload) =>
+              document.body.append(Object.assign(document.createElement("iframe"), {{src, onload}}))
+            ));
+            return Promise.allSettled(frames.map(async (loaded, index) => {{
+              await loaded;
+              await window[index].{self.kill};
+            }})).then(() => null);""")
+        self.assert_no_harm()
+
+    def test_his_page_cannot_call_through_a_popup(self):
+        browser, devtools = self.browser, self.browser.driver.execute_cdp_cmd
+        self.take_the_port()
+        browser.script("window.popup = open('/')")
+        popup = eventually(
+            lambda: [target for target in devtools("Target.getTargets", {})["targetInfos"]
+                     if target["title"] == "Cluster · Muster"], "the dashboard in the popup")[0]
+        browser.script(f"return (async () => void await popup.{self.kill})().catch(() => null)")
+        devtools("Target.closeTarget", {"targetId": popup["targetId"]})
+        self.assert_no_harm()
+
+    def test_his_service_worker_does_not_reach_the_real_page(self):
+        self.take_the_port("""
+            navigator.serviceWorker.register("/worker.js");
+            return navigator.serviceWorker.ready.then(() => null);""")
+        self.open_the_dashboard_again()
+        self.assert_no_harm()
+
+    def test_his_cached_script_does_not_reach_the_real_page(self):
+        self.take_the_port("return fetch('/main.js').then((reply) => reply.text())")
+        self.open_the_dashboard_again()
+        self.assert_no_harm()
 
 
 if __name__ == "__main__":

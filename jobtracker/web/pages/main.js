@@ -12,7 +12,8 @@ import { taskPage } from "./page_task.js";
 import { trackersPage } from "./page_trackers.js";
 import { Poller, pointerReleased } from "./poller.js";
 import { currentRoute, takeToken } from "./route.js";
-import { CallError, call, checkToken, hasToken, signIn, signOut } from "./rpc.js";
+import { CallError, call, checkToken } from "./rpc.js";
+import { signIn, signOut, storedToken } from "./token_store.js";
 import { followPointer } from "./tooltip.js";
 import { topBar } from "./top_bar.js";
 import { empty } from "./widgets.js";
@@ -70,7 +71,7 @@ async function tryOffer(tried) {
     if (!(error instanceof CallError) || error.passing) throw error;
     tokenRefused = error.status === 401;
     if (!tokenRefused) notify(sentence(error.message), true);
-    else if (hasToken())
+    else if (storedToken())
       notify("That link’s token is not valid. You are still signed in as before.", true);
   }
   if (tried === offer) offer = null;
@@ -84,7 +85,7 @@ async function tryOffer(tried) {
 async function load(route) {
   const question = offer && (await tryOffer(offer));
   if (question) return question;
-  if (!hasToken()) {
+  if (!storedToken()) {
     caller = null;
     return signInPage(tokenRefused, (token) => offerToken(token, true));
   }

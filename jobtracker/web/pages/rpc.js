@@ -1,8 +1,9 @@
-// Calls the jobtracker with the user's token, which this browser keeps for this origin alone.
+// Calls the jobtracker with the user's token.
+
+import { storedToken } from "./token_store.js";
 
 /** @import { ClusterStatus, Methods } from "./messages.js" */
 
-const tokenKey = "muster.token";
 const timeoutMs = 20_000;
 
 export class CallError extends Error {
@@ -17,7 +18,7 @@ export class CallError extends Error {
 
   /** Whether the same call may well succeed later. */
   get passing() {
-    return [0, 408, 429, 502, 503, 504].includes(this.status);
+    return [0, 408, 421, 429, 502, 503, 504].includes(this.status);
   }
 }
 
@@ -28,7 +29,7 @@ export class CallError extends Error {
  * @param {string | null} token
  * @returns {Promise<Methods[Name][1]>}
  */
-export async function call(method, request, token = localStorage.getItem(tokenKey)) {
+export async function call(method, request, token = storedToken()) {
   if (!token || !/^[!-~]+$/.test(token)) throw new CallError("This is not a token.", 401);
   let response, reply;
   try {
@@ -47,12 +48,13 @@ export async function call(method, request, token = localStorage.getItem(tokenKe
       response?.ok ? 0 : (response?.status ?? 0),
     );
   }
+  if (response.status === 421) {
+    // The jobtracker has restarted, and redirects a new load to its new address.
+    location.reload();
+    await new Promise((resolve) => setTimeout(resolve, timeoutMs)); // A second reload aborts it.
+  }
   if (!response.ok) throw new CallError(reply.message, response.status);
   return reply;
-}
-
-export function hasToken() {
-  return localStorage.getItem(tokenKey) !== null;
 }
 
 /**
@@ -71,13 +73,4 @@ export async function checkToken(token) {
     throw new CallError(message, 409);
   }
   return { holder, signedIn: Boolean(present) };
-}
-
-/** @param {string} token */
-export function signIn(token) {
-  localStorage.setItem(tokenKey, token);
-}
-
-export function signOut() {
-  localStorage.removeItem(tokenKey);
 }

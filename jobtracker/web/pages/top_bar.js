@@ -1,7 +1,7 @@
 // The bar above every page: where to go, whether the data is live, and who is signed in.
 
 import { h } from "./dom.js";
-import { signOut } from "./rpc.js";
+import { signOut } from "./token_store.js";
 
 /** @import { ClusterStatus } from "./messages.js" */
 /** @import { Route } from "./route.js" */

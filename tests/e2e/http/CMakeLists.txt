@@ -1,6 +1,7 @@
 muster_add_test(
   e2e_http_test
-  SOURCES api_test.cpp listening_test.cpp metrics_test.cpp os_user_test.cpp server_test.cpp
+  SOURCES api_test.cpp listening_test.cpp metrics_test.cpp os_user_test.cpp page_host_test.cpp
+          server_test.cpp
   LIBRARIES e2e_support jobtracker_web
   LABEL e2e)
 # tests/run.sh unpacks Prometheus there.

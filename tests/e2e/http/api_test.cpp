@@ -62,12 +62,17 @@ TEST_F(HttpApi, APageOfAnotherOriginCanDoNothingEvenWithAToken) {
     EXPECT_THAT(preflight.head, Not(HasSubstr("Access-Control")));
   }
   EXPECT_EQ(job_state("last"), "pending");
-  EXPECT_EQ(post(kill, request, bearer(token) + Words{"-H", "Origin: " + url}).status, 200);
+  const std::string host = page_host();
+  EXPECT_EQ(post(kill, request,
+                 bearer(token) + Words{"-H", "Host: " + host, "-H", "Origin: http://" + host})
+                .status,
+            200);
 }
 
 TEST_F(HttpApi, AScriptInABrowserGetsNoTokenNoKeyAndNoJob) {
-  for (const std::string& mark : Words{"Origin: " + url, "Sec-Fetch-Site: same-origin"}) {
-    const Words flags = bearer(token) + Words{"-H", mark};
+  const std::string host = page_host();
+  for (const std::string& mark : Words{"Origin: http://" + host, "Sec-Fetch-Site: same-origin"}) {
+    const Words flags = bearer(token) + Words{"-H", "Host: " + host, "-H", mark};
     for (const char* method : {"DashboardProtocol/get_dashboard", "UserManagementProtocol/add_user",
                                "JobSubmissionProtocol/submit_job"}) {
       EXPECT_THAT(post(method, "{}", flags), Answers(403, "only the dashboard's own calls"));

@@ -65,6 +65,13 @@ class HttpTest : public TeamTest {
     return post(method, body, bearer(token));
   }
 
+  /// The HOST:PORT to which a browser is redirected for the dashboard.
+  std::string page_host(const Words& flags = {}, const Words& wrapper = {}) const {
+    const std::string head = fetch("/", Words{"-H", "Sec-Fetch-Site: none"} + flags, wrapper).head;
+    const std::string rest = head.substr(head.find("http://")).substr(sizeof "http://" - 1);
+    return rest.substr(0, rest.find('/'));
+  }
+
   /// The value of one series of /metrics.
   double metric(const std::string& series) const {
     for (const std::string& line : lines_of(fetch("/metrics", bearer(token)).body)) {

@@ -81,6 +81,14 @@ TEST_F(HttpOsUser, ACallerFromElsewhereGetsATokenForTheAccountOfItsName) {
   EXPECT_EQ(metrics_from(stranger, general).status, 403);
 }
 
+TEST_F(HttpOsUser, AnotherAccountLearnsNoPartOfThePagesHostName) {
+  serve();
+  const std::string ours = page_host();
+  const std::string theirs = page_host({}, as_uid(stranger));
+  EXPECT_NE(ours.substr(0, 16), theirs.substr(0, 16));
+  EXPECT_NE(ours.substr(16), theirs.substr(16));
+}
+
 TEST_F(HttpOsUser, OverHttpsATokenIsGoodFromAnyAccount) {
   make_certificate("a", "127.0.0.1");
   serve({"--http-cert", "a.crt", "--http-key", "a.key"});
