@@ -124,7 +124,7 @@ std::string Placeholder::value(TaskNumber task, const Item& item) const {
 
 PlaceholderParser::PlaceholderParser(const ArraySpec& array)
     : is_array_(is_array(array)),
-      has_items_(array.items > 0),
+      has_items_(array.has_items()),
       digits_(array.digits),
       fields_(array.fields) {
   for (std::size_t i = 0; i < fields_.size(); ++i) {

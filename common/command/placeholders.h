@@ -17,7 +17,7 @@
 namespace muster {
 
 /// Only the tasks of an array have placeholders.
-inline bool is_array(const ArraySpec& array) { return array.items > 0 || !array.ranges.empty(); }
+inline bool is_array(const ArraySpec& array) { return array.has_items() || !array.ranges.empty(); }
 
 /// An index of `--array` as an item: see `ArraySpec::digits`.
 std::string index_text(TaskNumber index, std::uint32_t digits);

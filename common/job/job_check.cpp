@@ -108,10 +108,10 @@ void check_program(const Program& program) {
 }
 
 void check_array(const ArraySpec& array) {
-  if (!array.ranges.empty() && array.items > 0) {
+  if (!array.ranges.empty() && array.has_items()) {
     throw UsageError("an array has either ranges or items, not both");
   }
-  if (!array.fields.empty() && array.items == 0) {
+  if (!array.fields.empty() && !array.has_items()) {
     throw UsageError("an array that has fields needs at least one item");
   }
   check_between("the number of items", array.items, 0, limits::task_number);

@@ -35,7 +35,7 @@ void print_commands(const JobDraft& draft, const std::function<void(std::string_
   const NewJob& job = draft.job;
   const auto& array = job.spec.array;
   const CommandTemplate command{job.spec.program, array};
-  if (array.ranges.empty() && array.items == 0) print(shell_line(command.expand(1, {})));
+  if (!is_array(array)) print(shell_line(command.expand(1, {})));
   for (const auto& range : array.ranges) {
     for (auto task = range.first; task <= range.last; task += range.step) {
       print(shell_line(command.expand(task, {})));

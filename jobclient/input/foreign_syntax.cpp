@@ -133,7 +133,7 @@ void refuse_foreign_syntax(JobSpec& spec) {
                          : refuse_placeholders_without_array(*path);
   }
   if (!is_array(spec.array)) return;
-  if (const auto found = find_script(program.command); found && spec.array.items > 0) {
+  if (const auto found = find_script(program.command); found && spec.array.has_items()) {
     refuse_sequence_to_value(program.command[found->script]);
   }
   for (std::string& word : program.command) refuse_parallel_placeholders(word, spec.array);

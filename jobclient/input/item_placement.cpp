@@ -28,7 +28,7 @@ bool places_item(const JobSpec& spec) {
     return std::ranges::any_of(parser.parse(text), [&](const auto& piece) {
       const auto* placeholder = std::get_if<Placeholder>(&piece);
       return placeholder != nullptr &&
-             (spec.array.items == 0 || placeholder->source != Placeholder::Source::task_number);
+             (!spec.array.has_items() || placeholder->source != Placeholder::Source::task_number);
     });
   };
   const Program& program = spec.program;

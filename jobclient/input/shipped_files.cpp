@@ -194,7 +194,7 @@ void read_sandbox_options(const OptionValues& options, const DescribeFile& descr
   sort_and_check_files(program.files, {});
   if (for_each_task.empty()) return;
 
-  if (items.count == 0) items = indices_as_items(job.array);
+  if (!job.array.has_items()) items = indices_as_items(job.array);
   std::vector<std::vector<ShippedFile>> own_files;
   items.for_each([&](const Item& item) {
     std::vector<ShippedFile>& files = own_files.emplace_back();

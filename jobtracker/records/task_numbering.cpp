@@ -12,8 +12,8 @@ TaskNumbering::TaskNumbering(const ArraySpec& array) {
     stretches_.push_back({size_, range});
     size_ += steps + 1;
   };
-  if (array.ranges.empty())
-    append({.last = std::max<std::uint64_t>(array.items, 1) + array.reducers});
+  if (array.items > 0) append({.last = array.items + array.reducers});
+  if (array.ranges.empty() && !array.has_items()) append({.last = 1});
   for (const TaskRange& range : array.ranges) append(range);
 }
 

@@ -108,6 +108,7 @@ class Submission {
     const TaskNumbering ours(spec.array);
     if (ours.same_numbers(theirs)) return;
     const auto span = [](const TaskNumbering& tasks) {
+      if (tasks.size() == 0) return std::string{"no task"};
       return fmt::format("{} from {} to {}", plural(tasks.size(), "task"), tasks.number(0),
                          tasks.number(tasks.size() - 1));
     };

@@ -71,10 +71,16 @@ struct ArraySpec {
   /// As an item, a number of `ranges` is filled with zeros up to this many digits.
   std::uint32_t digits = 0;
 
+  /// It has a task for each item even if `items` is 0. With no task, the job succeeds.
+  bool allow_empty = false;
+
+  /// Whether its tasks are those of items, however few.
+  bool has_items() const { return items > 0 || allow_empty; }
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(ranges) & BOOST_NVP(items) & BOOST_NVP(fields) & BOOST_NVP(reducers) &
-        BOOST_NVP(digits);
+        BOOST_NVP(digits) & BOOST_NVP(allow_empty);
   }
 };
 
