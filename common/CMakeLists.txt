@@ -5,6 +5,7 @@ add_library(
   cluster/cluster_location.cpp
   cluster/jobtracker_locator.cpp
   cluster/jobtracker_search.cpp
+  command/batch.cpp
   command/command_template.cpp
   command/foreign_code.cpp
   command/placeholders.cpp

@@ -46,7 +46,7 @@ constexpr std::array interpreters = std::to_array<Interpreter>({
     {"ssh", "", "", "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w",
      Operands::all_after_first,
      {"the command of ssh",
-      R"x(quote it for the other machine: --shell 'ssh HOST ls "$(printf %q {})"')x"}},
+      R"x(quote it for the other machine: --shell 'ssh HOST ls "$(printf %q {})"')x", "", true}},
     {"su runuser sg flock script", "-c --command", "", "", Operands::none, command_line},
     {"sbatch nix-shell", "--wrap --run --command", "", "", Operands::none, command_line},
     {"env", "-S --split-string", "", "-u -C", Operands::end_options, command_line},

@@ -13,6 +13,7 @@ struct ForeignCode {
   std::string_view what;       ///< "Python code".
   std::string_view safe_form;  ///< How to hand that program a value as text.
   std::string_view also_special;
+  bool spans_words = false;  ///< The program joins several arguments into its code.
 
   /// Whether the value has no character that could end a string or a word, or be expanded in one.
   [[nodiscard]] bool is_plain(std::string_view value) const;

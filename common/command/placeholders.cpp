@@ -243,4 +243,11 @@ bool has_placeholder(const Pattern& pattern) {
       pattern, [](const auto& piece) { return std::holds_alternative<Placeholder>(piece); });
 }
 
+bool has_item_placeholder(const Pattern& pattern) {
+  return std::ranges::any_of(pattern, [](const auto& piece) {
+    const auto* placeholder = std::get_if<Placeholder>(&piece);
+    return placeholder != nullptr && placeholder->source != Source::task_number;
+  });
+}
+
 }  // namespace muster

@@ -75,4 +75,7 @@ std::string_view without_path_form(std::string_view name);
 
 bool has_placeholder(const Pattern& pattern);
 
+/// Whether it has one for an item or its values, and not only for the task's number.
+bool has_item_placeholder(const Pattern& pattern);
+
 }  // namespace muster

@@ -77,6 +77,15 @@ class ScriptScanner {
     if (letter != script_hole) return;
     holes_.push_back({quotes, after_backslash, unsafe_from_here_});
     is_quoted_for_shell_.push_back(false);
+    holes_without_word_.push_back(holes_.size() - 1);
+  }
+
+  /// The word from `start` to here has ended. It has all holes except the first `before`.
+  void end_word(std::size_t start, std::size_t before, bool may_repeat) {
+    while (!holes_without_word_.empty() && holes_without_word_.back() >= before) {
+      if (may_repeat) holes_[holes_without_word_.back()].word = {start, at_};
+      holes_without_word_.pop_back();
+    }
   }
 
   /// Notes whether the parameter whose name starts here is $0 or an argument.
@@ -113,7 +122,10 @@ class ScriptScanner {
     for (skip_blanks(); !at_end(); skip_blanks()) {
       if (take("#")) {
         const Uses outside = uses_;
+        const auto start = at_;
+        const auto before = holes_.size();
         skip_line();
+        end_word(start, before, /*may_repeat=*/true);
         uses_ = outside;
       } else if (at_redirection() || !at_word_end()) {
         if (script_.substr(at_).starts_with("<<<")) state.here_string = holes_.size();
@@ -197,6 +209,12 @@ class ScriptScanner {
   void command_word(CommandState& state) {
     const auto before = holes_.size();
     const auto text = word();
+    const bool assigns = state.at_start && text.find('=') < text.find_first_of("/$\"'");
+    const bool is_subject = !state.words.empty() && state.words.back() == "case";
+    const bool declares =
+        !state.words.empty() && text.find('=') < text.find(script_hole) &&
+        is_one_of(state.words.front(), {"export", "local", "declare", "typeset", "readonly"});
+    end_word(at_ - text.size(), before, !assigns && !declares && !is_subject && !state.test_holes);
     note_word(state, text, before);
     follow_braces(state, text);
     if (state.is_let || assigns_to_element(text)) forbid(before, arithmetic);
@@ -215,7 +233,7 @@ class ScriptScanner {
       state.at_start = state.open_cases > 0 && text == "in";
       return;
     }
-    if (text.find('=') < text.find_first_of("/$\"'")) return;  // An assignment precedes it.
+    if (assigns) return;  // The program is still to come.
     if (text == "case") ++state.open_cases;
     if (text == "esac" && state.open_cases > 0) --state.open_cases;
     state.is_let = text == "let";
@@ -337,6 +355,7 @@ class ScriptScanner {
       skip_blanks();
       word();
     }
+    end_word(at_, before, /*may_repeat=*/false);
   }
 
   void here_document_bodies() {
@@ -362,7 +381,8 @@ class ScriptScanner {
   std::string_view unsafe_from_here_;         ///< Set once the quoting of the rest cannot be known.
   std::vector<HereDocument> here_documents_;  ///< Whose bodies start at the next line.
   std::vector<HoleContext> holes_;
-  std::vector<bool> is_quoted_for_shell_;  ///< For each hole: whether `printf %q` has it.
+  std::vector<bool> is_quoted_for_shell_;        ///< For each hole: whether `printf %q` has it.
+  std::vector<std::size_t> holes_without_word_;  ///< Their words have not ended yet.
   Uses uses_;
   int braces_ = 0;
   int function_braces_ = 0;  ///< Inside a function: the count of braces at its opening one.

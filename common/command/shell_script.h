@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "common/command/foreign_code.h"
@@ -22,6 +23,10 @@ struct HoleContext {
   bool after_backslash = false;       ///< One that would escape whatever is put in the hole.
   std::string_view unsafe_in;         ///< If not empty, where the hole is: "a here-document".
   const ForeignCode* code = nullptr;  ///< Set if the script hands the value to a program as code.
+
+  /// The start and end of the innermost word that has the hole, if that word may be repeated: not
+  /// an assignment or the target of a redirection.
+  std::optional<std::pair<std::size_t, std::size_t>> word;
 };
 
 struct ScannedScript {

@@ -114,6 +114,9 @@ void check_array(const ArraySpec& array) {
   if (!array.fields.empty() && !array.has_items()) {
     throw UsageError("an array that has fields needs at least one item");
   }
+  if ((array.batch > 0 || array.piped) && !array.has_items()) {
+    throw UsageError("only an array of items has batches or blocks");
+  }
   check_between("the number of items", array.items, 0, limits::task_number);
   check_between("the number of ranges", array.ranges.size(), 0, limits::ranges);
   check_between("the number of columns or groups used", array.fields.size(), 0, most_fields);
@@ -174,6 +177,10 @@ void check_job(const JobSpec& spec) {
   check_options(spec.options);
   check_dependencies(spec.dependencies);
   check_shipping(spec);
+  if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
+                           !spec.program.stdin_path.empty())) {
+    throw UsageError("a job whose tasks read blocks has no other stdin");
+  }
   if (spec.program.map_reduce) return;
   const CommandTemplate checked{spec.program, spec.array};
   check_output_path("stdout", spec.program.stdout_path, spec);

@@ -143,7 +143,7 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
     // A lone task has the machine to itself, as the command would in the shell.
     spec.program.limit_threads = has_several_tasks(spec.array) || arguments.has("cpus");
     const bool hand_out_gpus = spec.options.resources.named.contains(gpu_resource);
-    context.use_cluster(cluster.emplace(cpus, hand_out_gpus).dir());
+    context.use_cluster(cluster.emplace(cpus ? cpus : draft.local_cpus, hand_out_gpus).dir());
     check_fit(context.client(), spec.options.resources);
   }
   shipment.send(context.client());

@@ -1,11 +1,14 @@
 add_library(
   jobclient_input STATIC
   batch_script.cpp
+  batches.cpp
+  blocks.cpp
   dry_run.cpp
   environment.cpp
   foreign_syntax.cpp
   item_placement.cpp
   job_input.cpp
+  jobs_option.cpp
   option_table.cpp
   pairing.cpp
   program_input.cpp

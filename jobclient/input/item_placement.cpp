@@ -7,6 +7,7 @@
 #include "common/command/placeholders.h"
 #include "common/command/shell_command.h"
 #include "common/command/shell_script.h"
+#include "common/text/usage_error.h"
 
 namespace muster::jobclient {
 namespace {
@@ -40,6 +41,12 @@ std::string append_item(JobSpec& spec, bool has_shell_option) {
   std::string warning;
   std::vector<std::string>& command = spec.program.command;
   const std::vector<std::string> placeholders = item_placeholders(spec.array);
+  const bool batched = spec.array.batch > 0;
+  if (batched && placeholders.size() > 1) {
+    throw UsageError(
+        "with --batch and several lists, write where the values go: {1} {2} gives a batch's words "
+        "of the first list and then those of the second, and {1},{2} gives a word for each pair");
+  }
   const std::optional<ScriptArgument> own = find_script(command);
   if (const auto found = own ? own : find_any_script(command)) {
     std::string& script = command[found->script];
@@ -62,8 +69,12 @@ std::string append_item(JobSpec& spec, bool has_shell_option) {
     }
     if (passes_it_on) {
       const std::size_t skipped = std::max<std::size_t>(command.size() - found->script, 2) - 2;
+      if (batched && skipped > 0) {
+        throw UsageError(R"(with --batch, write "$@" where the script takes its items)");
+      }
       for (std::size_t i = placeholders.size(); i > 0; --i) {
-        script.insert(*scanned.argument_at, fmt::format(R"( "${{{}}}")", skipped + i));
+        script.insert(*scanned.argument_at,
+                      batched ? R"( "$@")" : fmt::format(R"( "${{{}}}")", skipped + i));
       }
     }
     // The first word after a script is its $0, so the item needs one before it to be $1.

@@ -10,8 +10,11 @@
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "jobclient/input/batches.h"
+#include "jobclient/input/blocks.h"
 #include "jobclient/input/environment.h"
 #include "jobclient/input/item_placement.h"
+#include "jobclient/input/jobs_option.h"
 #include "jobclient/input/program_input.h"
 #include "jobclient/input/ranges.h"
 #include "jobclient/input/shipped_files.h"
@@ -94,6 +97,7 @@ void check_stdin_is_read_once(const OptionValues& options) {
 
 /// A file that all tasks share is read here and travels with the job.
 void load_stdin(const OptionValues& options, JobSpec& spec) {
+  if (spec.array.piped) return spec.program.stdin_path.clear();  // The blocks came from it.
   options.each("stdin", [&](const std::string& path) {
     if (has_placeholder(PlaceholderParser{spec.array}.parse(path))) return;
     spec.program.stdin_data = SourceFile::read_bytes(path, limits::stdin_bytes).text;
@@ -127,11 +131,19 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
     spec.name = name;
   });
 
+  read_jobs_option(given, submitter.runs_locally, draft);
+
   check_stdin_is_read_once(given);
   draft.items = read_items(given, command, spec.program);
-  spec.array = {.items = draft.items.count, .fields = draft.items.fields};
+  if (given.contains("pipe")) draft.items = read_blocks(given, submitter.describe_part);
+  spec.array = {.items = draft.items.count,
+                .fields = draft.items.fields,
+                .allow_empty = given.contains("allow-empty") && has_item_source(given, command),
+                .piped = given.contains("pipe")};
   given.each("array", [&](const std::string& text) { spec.array = parse_ranges(text); });
+  group_into_batches(given, spec.array, draft.items);
   refuse_foreign_syntax(spec);
+  if (spec.array.piped) refuse_item_of_block(spec);
   load_stdin(given, spec);
   draft.warnings.push_back(check_batch_script(spec, submitter));
   if ((!command.groups.empty() || given.contains("lines")) && !places_item(spec)) {

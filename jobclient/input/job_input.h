@@ -24,6 +24,10 @@ const std::vector<Option>& job_option_table();
 /// Hashes the local file at `path`, and queues its bytes for shipping. The caller sets the name.
 using DescribeFile = std::function<ShippedFile(const std::filesystem::path& path)>;
 
+/// The same for `size` bytes of it, from `offset`.
+using DescribePart = std::function<ShippedFile(const std::filesystem::path& path,
+                                               std::uint64_t offset, std::uint64_t size)>;
+
 /// What a job inherits from whoever submits it.
 struct Submitter {
   std::string cwd;
@@ -31,6 +35,8 @@ struct Submitter {
   DescribeFile describe_file;
   std::string resolved_cwd;  ///< `cwd` without symbolic links, if it has any.
   ProcessSettings process;
+  DescribePart describe_part;
+  bool runs_locally = false;  ///< Its jobs get a private cluster on this machine.
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
 
@@ -42,6 +48,7 @@ struct JobDraft {
   NewJob job;  ///< Each `Dependency::name` is as typed: the caller resolves it to an id.
   Items items;
   std::vector<std::string> warnings;
+  std::optional<std::int64_t> local_cpus;  ///< What a private cluster needs for the job's `-j`.
 };
 
 struct WorkflowDraft {

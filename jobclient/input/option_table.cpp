@@ -21,6 +21,10 @@ std::vector<Option> make_job_option_table() {
   add({"comments", "skip|keep", "What to do with a table's rows that begin with #"});
   add({"quotes", "csv|text", "Whether a table's \" enclose a cell, or are part of it"});
   add({"items", "FILE", "A task for each JSON element or line; {key} is its value"});
+  add({"batch", "N", "Give each task N items, each as an argument"});
+  add({"pipe", "", "A task for each block of stdin's lines, which it reads"});
+  add({"block", "SIZE", "The size of --pipe's blocks (default: 1M)"});
+  add({"allow-empty", "", "Succeed if there is no item"});
 
   heading = "Program";
   add({"shell", "SCRIPT", "Run SCRIPT with bash; values stay text in it"});
@@ -46,6 +50,10 @@ std::vector<Option> make_job_option_table() {
   add({"require", "KEY=VALUE", "Only on tasktrackers with this label", repeatable});
   add({"priority", "N", "Higher goes first among your jobs (default: 0)"});
   add({"max-running", "N", "Run at most N tasks at a time"});
+  add({.name = "jobs",
+       .value = "N",
+       .help = "The same; with --local, N at once even past the cores",
+       .short_name = 'j'});
   add({"hold", "", "Start nothing until `jobclient release`"});
 
   heading = "Failures";

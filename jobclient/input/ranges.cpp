@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
+#include "jobclient/input/sources/source_file.h"
 
 namespace muster::jobclient {
 namespace {
@@ -90,6 +92,25 @@ ArraySpec parse_ranges(std::string_view text) {
                                  overlap[1].first, overlap->first, overlap->last));
   }
   return array;
+}
+
+Items indices_as_items(ArraySpec& array) {
+  std::uint64_t count = 0;
+  for (const TaskRange& range : array.ranges) count += (range.last - range.first) / range.step + 1;
+  if (count > most_items) {
+    throw UsageError(fmt::format(
+        "with --batch or a file for each task, --array can have {} indices; split the job",
+        most_items));
+  }
+  return {
+      .count = count,
+      .for_each = [indices = std::exchange(array, {.items = count})](const Items::Visit& visit) {
+        for (const TaskRange& range : indices.ranges) {
+          for (auto index = range.first; index <= range.last; index += range.step) {
+            visit({index_text(index, indices.digits)});
+          }
+        }
+      }};
 }
 
 }  // namespace muster::jobclient

@@ -7,11 +7,12 @@
 
 #include <fmt/core.h>
 
+#include "common/command/batch.h"
 #include "common/command/placeholders.h"
 #include "common/job/shipping_check.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
-#include "jobclient/input/sources/source_file.h"
+#include "jobclient/input/ranges.h"
 
 namespace muster::jobclient {
 namespace {
@@ -131,18 +132,14 @@ void sort_and_check_files(std::vector<ShippedFile>& files, const std::vector<Shi
 }
 
 /// Turns `--array 1-N` into items, because only an Item can carry a task's own files.
-Items indices_as_items(ArraySpec& array) {
+Items task_numbers_as_items(ArraySpec& array) {
   const TaskRange all = array.ranges.front();
   if (array.ranges.size() > 1 || all.first != 1 || all.step != 1) {
     throw UsageError(
         "to ship each task its own file, --array must be 1-N; "
         "give other indices as words, as in ::: $(seq 0 5 99)");
   }
-  check_item_count(all.last);
-  const std::uint32_t digits = std::exchange(array, {.items = all.last}).digits;
-  return {.count = all.last, .for_each = [last = all.last, digits](const Items::Visit& visit) {
-            for (TaskNumber task = 1; task <= last; ++task) visit({index_text(task, digits)});
-          }};
+  return indices_as_items(array);
 }
 
 }  // namespace
@@ -194,12 +191,15 @@ void read_sandbox_options(const OptionValues& options, const DescribeFile& descr
   sort_and_check_files(program.files, {});
   if (for_each_task.empty()) return;
 
-  if (!job.array.has_items()) items = indices_as_items(job.array);
+  if (!job.array.has_items()) items = task_numbers_as_items(job.array);
   std::vector<std::vector<ShippedFile>> own_files;
   items.for_each([&](const Item& item) {
-    std::vector<ShippedFile>& files = own_files.emplace_back();
-    for (const FileOption& option : for_each_task) {
-      add_for_task(files, option, own_files.size(), item, describe);
+    std::vector<ShippedFile>& files = own_files.emplace_back(item.files);
+    for (const Item& each : job.array.batch > 0 ? split_batch(item, job.array.fields.size())
+                                                : std::vector<Item>{item}) {
+      for (const FileOption& option : for_each_task) {
+        add_for_task(files, option, own_files.size(), each, describe);
+      }
     }
     sort_and_check_files(files, program.files);
   });

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <limits>
+#include <utility>
 
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -56,7 +56,8 @@ bool stdin_brings_input() {
 
 bool stdin_is_taken(const OptionValues& options) {
   return std::ranges::any_of(options, [](const auto& option) {
-    return option.first == "stdin" || std::ranges::any_of(option.second, [](const auto& value) {
+    return is_one_of(option.first, {"stdin", "pipe"}) ||
+           std::ranges::any_of(option.second, [](const auto& value) {
              return is_one_of(value, {"-", "/dev/stdin", "/dev/fd/0"});
            });
   });

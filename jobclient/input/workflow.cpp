@@ -105,6 +105,9 @@ JobDraft workflow_job(const SourceFile& file, const JsonValue& object, OptionVal
         throw UsageError("the jobs of a workflow cannot read stdin; name a file");
       }
     }
+    if (options.contains("pipe") && !options.contains("stdin")) {
+      throw UsageError(R"(the jobs of a workflow cannot read stdin; name a file with "stdin")");
+    }
     return make_job(options, words, submitter, /*shares_env=*/!options.contains("export"));
   } catch (const UsageError& error) {
     file.refuse(object.line,

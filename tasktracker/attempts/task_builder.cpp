@@ -98,7 +98,9 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .file_prefix = placement.file_prefix}};
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
-  task.setup.has_own_program = !own.empty() || !task.setup.cwd.empty() ||
+  const bool piped = start.program->array.piped;
+  const bool has_own_files = own.size() > (piped ? 1U : 0U);
+  task.setup.has_own_program = has_own_files || !task.setup.cwd.empty() ||
                                (job.command && task.setup.argv[0] != program.command[0]);
   if (!task.setup.stdout_path.empty() || !task.setup.stderr_path.empty() || program.map_reduce) {
     task.setup.draft_id = draft_id(start.store, start.launch.id);
@@ -106,13 +108,16 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
       task.setup.stale_draft_ids.push_back(draft_id(start.store, stale));
     }
   }
-  if (!program.files.empty() || !own.empty() || !program.collect.empty() || program.map_reduce) {
+  const bool runs_in_sandbox =
+      !program.files.empty() || has_own_files || !program.collect.empty() || program.map_reduce;
+  if (runs_in_sandbox || piped) {
     SandboxPlan& plan = task.sandbox.emplace(SandboxPlan{.file_prefix = placement.file_prefix,
                                                          .files = program.files,
                                                          .collect = std::move(invocation.collect),
                                                          .access = placement.access});
     std::ranges::copy(own, std::back_inserter(program.map_reduce ? plan.links : plan.files));
-    move_into_sandbox(task.setup, plan, *task.job);
+    if (runs_in_sandbox) move_into_sandbox(task.setup, plan, *task.job);
+    if (piped) task.setup.stdin_path = sandbox_folder(plan.file_prefix) / block_file_name;
   }
   return task;
 }

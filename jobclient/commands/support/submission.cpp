@@ -1,5 +1,6 @@
 #include "jobclient/commands/support/submission.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -92,8 +93,13 @@ OptionValues job_option_values(const Arguments& arguments) {
 
 Submitter submitter_for(const Arguments& arguments, Shipment& shipment) {
   const std::uint64_t length = arguments.has("dry-run") ? 0 : Shipment::to_the_end;
-  return Submitter::this_process(
+  Submitter submitter = Submitter::this_process(
       [&shipment, length](const auto& path) { return shipment.add(path, 0, length); });
+  submitter.describe_part = [&shipment, length](const auto& path, auto offset, auto size) {
+    return shipment.add(path, offset, std::min(size, length));
+  };
+  submitter.runs_locally = arguments.has("local");
+  return submitter;
 }
 
 JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment) {

@@ -11,16 +11,24 @@
 
 namespace muster::jobclient {
 
-/// The words after `--`, cut at each `:::`.
+/// The words after `--`, cut at each `:::` and `:::+`.
 struct CommandWords {
+  struct Group {
+    std::vector<std::string> words;
+    bool paired = false;  ///< With the group before it, word by word.
+  };
+
   std::vector<std::string> command;
-  std::vector<std::vector<std::string>> groups;
+  std::vector<Group> groups;
 
   static CommandWords split(const std::vector<std::string>& words);
 };
 
-/// Returns no items for `--array`, and for a job of one task. A table's reader looks for the names
-/// of its columns in `program`.
+/// Whether the job has a source other than `--array`.
+bool has_item_source(const OptionValues& options, const CommandWords& words);
+
+/// Returns no items for `--array` or `--pipe`, and for a job of one task. A table's reader looks
+/// for the names of its columns in `program`.
 Items read_items(const OptionValues& options, const CommandWords& words, const Program& program);
 
 }  // namespace muster::jobclient

@@ -72,6 +72,8 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--speculate", options.speculate);
   option("the dependencies", dependencies_as_given(job.spec));
   option("--allow-empty", job.spec.array.allow_empty);
+  option("--batch", job.spec.array.batch);
+  option("--pipe", job.spec.array.piped);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 # With the real programs: what a task sees and does.
 muster_add_test(
   e2e_tasks_test
-  SOURCES beside_parallel_test.cpp command_text_test.cpp leftovers_test.cpp output_paths_test.cpp
-          repeat_test.cpp surroundings_test.cpp
+  SOURCES batches_test.cpp beside_parallel_test.cpp command_text_test.cpp leftovers_test.cpp
+          output_paths_test.cpp repeat_test.cpp surroundings_test.cpp
   LIBRARIES e2e_support
   LABEL e2e)
 

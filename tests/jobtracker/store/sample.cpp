@@ -41,7 +41,7 @@ void add_failed_sample(Changes& changes) {
        "align",
        "ana",
        "bwa {}",
-       {.items = 4, .fields = {"lane"}},
+       {.items = 4, .fields = {"lane"}, .batch = 2, .piped = true},
        ItemListId{1},
        false,
        noon,

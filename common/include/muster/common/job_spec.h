@@ -58,6 +58,8 @@ struct Item {
   }
 };
 
+inline constexpr const char* block_file_name = ".muster-stdin";
+
 /// The tasks of a job: one for each number of `ranges`, or one for each item. With neither, the
 /// job has task 1 alone and its command has no placeholders.
 struct ArraySpec {
@@ -74,13 +76,21 @@ struct ArraySpec {
   /// It has a task for each item even if `items` is 0. With no task, the job succeeds.
   bool allow_empty = false;
 
+  /// If not 0, each task's Item is a batch of up to this many items. Its `values` hold each item's
+  /// text and then that item's values, and its `text` is for display.
+  std::uint32_t batch = 0;
+
+  /// Each item has a file named `block_file_name`, which is its task's stdin. That file alone does
+  /// not move the task into a fresh folder.
+  bool piped = false;
+
   /// Whether its tasks are those of items, however few.
   bool has_items() const { return items > 0 || allow_empty; }
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(ranges) & BOOST_NVP(items) & BOOST_NVP(fields) & BOOST_NVP(reducers) &
-        BOOST_NVP(digits) & BOOST_NVP(allow_empty);
+        BOOST_NVP(digits) & BOOST_NVP(allow_empty) & BOOST_NVP(batch) & BOOST_NVP(piped);
   }
 };
 
