@@ -124,7 +124,7 @@ std::string Placeholder::value(TaskNumber task, const Item& item) const {
 
 PlaceholderParser::PlaceholderParser(const ArraySpec& array)
     : is_array_(is_array(array)),
-      has_items_(array.items > 0),
+      has_items_(array.has_items()),
       digits_(array.digits),
       fields_(array.fields) {
   for (std::size_t i = 0; i < fields_.size(); ++i) {
@@ -241,6 +241,13 @@ std::string_view without_path_form(std::string_view name) { return split_path_fo
 bool has_placeholder(const Pattern& pattern) {
   return std::ranges::any_of(
       pattern, [](const auto& piece) { return std::holds_alternative<Placeholder>(piece); });
+}
+
+bool has_item_placeholder(const Pattern& pattern) {
+  return std::ranges::any_of(pattern, [](const auto& piece) {
+    const auto* placeholder = std::get_if<Placeholder>(&piece);
+    return placeholder != nullptr && placeholder->source != Source::task_number;
+  });
 }
 
 }  // namespace muster

@@ -17,7 +17,7 @@
 namespace muster {
 
 /// Only the tasks of an array have placeholders.
-inline bool is_array(const ArraySpec& array) { return array.items > 0 || !array.ranges.empty(); }
+inline bool is_array(const ArraySpec& array) { return array.has_items() || !array.ranges.empty(); }
 
 /// An index of `--array` as an item: see `ArraySpec::digits`.
 std::string index_text(TaskNumber index, std::uint32_t digits);
@@ -74,5 +74,8 @@ std::vector<std::string> braced_names(const Program& program);
 std::string_view without_path_form(std::string_view name);
 
 bool has_placeholder(const Pattern& pattern);
+
+/// Whether it has one for an item or its values, and not only for the task's number.
+bool has_item_placeholder(const Pattern& pattern);
 
 }  // namespace muster

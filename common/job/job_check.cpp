@@ -109,11 +109,14 @@ void check_program(const Program& program) {
 }
 
 void check_array(const ArraySpec& array) {
-  if (!array.ranges.empty() && array.items > 0) {
+  if (!array.ranges.empty() && array.has_items()) {
     throw UsageError("an array has either ranges or items, not both");
   }
-  if (!array.fields.empty() && array.items == 0) {
+  if (!array.fields.empty() && !array.has_items()) {
     throw UsageError("an array that has fields needs at least one item");
+  }
+  if ((array.batch > 0 || array.piped) && !array.has_items()) {
+    throw UsageError("only an array of items has batches or blocks");
   }
   check_between("the number of items", array.items, 0, limits::task_number);
   check_between("the number of ranges", array.ranges.size(), 0, limits::ranges);
@@ -176,6 +179,10 @@ void check_job(const JobSpec& spec) {
   check_dependencies(spec.dependencies);
   check_shipping(spec);
   check_declared_files(spec);
+  if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
+                           !spec.program.stdin_path.empty())) {
+    throw UsageError("a job whose tasks read blocks has no other stdin");
+  }
   if (spec.program.map_reduce) return;
   const CommandTemplate checked{spec.program, spec.array};
   check_output_path("stdout", spec.program.stdout_path, spec);

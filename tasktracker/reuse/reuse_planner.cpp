@@ -7,6 +7,8 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
+#include "common/job/shipping_check.h"
+
 namespace muster::tasktracker {
 namespace {
 
@@ -37,6 +39,13 @@ void add_files(Hash& hash, const std::vector<ShippedFile>& files) {
   }
 }
 
+bool is_shipped(const std::string& path, const std::vector<ShippedFile>& files) {
+  const std::string name = plain_name(path).value_or("");
+  return std::ranges::any_of(files, [&name](const ShippedFile& file) {
+    return name == file.name || name.starts_with(file.name + '/');
+  });
+}
+
 /// One spelling for each, so that `./out/` and `out` share a record.
 std::vector<std::string> normalized(std::vector<std::string> paths) {
   for (std::string& path : paths) {
@@ -64,7 +73,7 @@ bool is_script_name(std::string_view word) {
 
 ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string>& fixed_env)
     : common_{.programs = program_words(program.command), .force = program.force},
-      has_sandbox_(!program.files.empty()) {
+      files_(program.files) {
   for (const std::string& word : program.command) {
     common_.command_reads_item |= word.find("MUSTER_ITEM") != std::string::npos;
     common_.command_reads_task |= word.find("MUSTER_TASK") != std::string::npos;
@@ -74,7 +83,7 @@ ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string
   for (const std::string& entry : env) env_.add(entry);
   folder_.add(program.resolved_cwd.empty() ? program.cwd : program.resolved_cwd);
   streams_.add(program.stdin_data);
-  add_files(files_, program.files);
+  add_files(files_hash_, program.files);
 }
 
 ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const std::string& item,
@@ -82,10 +91,13 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   ReusePlan plan = common_;
   plan.creates = normalized(task.creates);
   plan.needs = task.needs;
-  if (!task.stdin_path.empty() && own_files.empty()) plan.needs.push_back(task.stdin_path);
+  if (!task.stdin_path.empty() && !is_shipped(task.stdin_path, files_) && !is_shipped(task.stdin_path, own_files)) {
+    plan.needs.push_back(task.stdin_path);
+  }
   plan.needs = normalized(std::move(plan.needs));
   if (task.argv.front().find('/') != std::string::npos) plan.programs.push_back(task.argv.front());
-  if (has_sandbox_ || !own_files.empty()) {
+  const auto is_block = [](const ShippedFile& file) { return file.name == block_file_name; };
+  if (!files_.empty() || !std::ranges::all_of(own_files, is_block)) {  // It runs in a sandbox.
     std::erase_if(plan.programs, [](const std::string& word) { return !word.starts_with('/'); });
   }
   plan.programs = normalized(std::move(plan.programs));
@@ -96,7 +108,7 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   for (const std::string& entry : task.env) {
     (entry.starts_with("MUSTER_VALUE_") ? command : env).add(entry);  // Those of a shell script.
   }
-  Hash files = files_;
+  Hash files = files_hash_;
   add_files(files, own_files);
   plan.fingerprint = {.command = command.value(),
                       .env = env.value(),

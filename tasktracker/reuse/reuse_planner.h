@@ -22,8 +22,8 @@ class ReusePlanner {
   Hash env_;
   Hash folder_;
   Hash streams_;
-  Hash files_;
-  bool has_sandbox_ = false;
+  Hash files_hash_;
+  std::vector<ShippedFile> files_;
 };
 
 /// By its ending, as in `python train.py`.

@@ -74,6 +74,9 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--creates", program.creates);
   option("--needs", program.needs);
   option("--force", program.force);
+  option("--allow-empty", job.spec.array.allow_empty);
+  option("--batch", job.spec.array.batch);
+  option("--pipe", job.spec.array.piped);
 }
 
 }  // namespace
