@@ -43,6 +43,7 @@ add_executable(
   commands/support/local_cluster.cpp
   commands/support/submission.cpp
   commands/support/waiting.cpp
+  commands/support/workflow_plan.cpp
   commands/task.cpp
   commands/tasks.cpp
   commands/usage.cpp

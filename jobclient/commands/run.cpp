@@ -1,3 +1,4 @@
+#include <map>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "jobclient/commands/support/local_cluster.h"
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
+#include "jobclient/commands/support/workflow_plan.h"
 #include "jobclient/output/job_output.h"
 #include "jobclient/shipping/fetch_files.h"
 
@@ -114,13 +116,115 @@ void check_fit(JobClient& client, const Resources& wanted) {
   }
 }
 
+void check_fetch(Context& context, const Arguments& arguments, bool collects) {
+  if (arguments.has("fetch") && !collects) {
+    throw UsageError("--fetch brings back the files that --collect names; add that");
+  }
+  if (collects && arguments.has("local") && !arguments.has("fetch") && !arguments.has("dry-run")) {
+    context.console().warn("warning: with --local, collected files are lost without --fetch DIR");
+  }
+}
+
+void refuse_json(const Context& context) {
+  if (!context.json()) return;
+  throw UsageError("run prints the tasks' own bytes, so it has no --json; use `submit --wait`");
+}
+
+struct WorkflowOutcome {
+  ExitCode code = ExitCode::done;
+  std::map<std::string, JobId> jobs;  ///< By name. None after Ctrl-C.
+};
+
+/// Prints one job after another, while all run as they can.
+WorkflowOutcome submit_and_print_all(Context& context, const Arguments& arguments,
+                                     WorkflowDraft workflow) {
+  const std::vector<std::size_t> order = dependency_order(workflow);
+  std::vector<bool> shows_stderr;
+  for (const std::size_t place : order) {
+    const Program& program = workflow.jobs[place].job.spec.program;
+    shows_stderr.push_back(program.stderr_path.empty() && program.log_path.empty());
+  }
+
+  JobGuard guard(context.client(), context.console(), shutdown_timeout);
+  std::vector<JobId> ids;
+  try {
+    guard.start_all([&] {
+      const auto submitted = submit_together(context, std::move(workflow), submit_key(arguments));
+      for (const std::size_t place : order) ids.push_back(submitted[place].id);
+      return ids;
+    });
+    warn_of_unread_input(context, arguments);
+    WorkflowOutcome outcome;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const bool one_task = context.client().get_job_status(ids[i]).tasks.total == 1;
+      const JobStatus status = print_output(context, arguments, ids[i], one_task);
+      if (guard.exit_code()) continue;
+      report_unless_succeeded(context.console(), status, /*with_stderr=*/!shows_stderr[i]);
+      outcome.code = worse_of(outcome.code, exit_code_of(status.state));
+      outcome.jobs[status.name] = status.id;
+    }
+    if (const auto code = guard.exit_code()) return {*code};
+    return outcome;
+  } catch (const std::exception& error) {
+    if (const auto code = guard.exit_code()) return {*code};
+    if (dynamic_cast<const OutputClosed*>(&error) != nullptr) {
+      guard.kill_all(ids);
+    } else if (!ids.empty() && !arguments.has("local")) {
+      context.console().warn_now("the workflow's jobs are not killed; `jobclient list` shows them");
+    }
+    throw;
+  }
+}
+
+ExitCode run_workflow(Context& context, const Arguments& arguments) {
+  const bool local = arguments.has("local");
+  const auto cpus = local_cpus(arguments);
+  Shipment shipment(context.console());
+  WorkflowDraft workflow = read_workflow_file(context, arguments, shipment);
+  if (local) check_workflow_for_local(workflow);
+  if (arguments.has("dry-run")) {
+    print_commands_of(context, workflow.jobs);
+    return ExitCode::done;
+  }
+  refuse_json(context);
+
+  std::map<std::string, CollectedFolder> folders;
+  bool collects = false;
+  bool hand_out_gpus = false;
+  for (const JobDraft& draft : workflow.jobs) {
+    const JobSpec& spec = draft.job.spec;
+    hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
+    collects |= !spec.program.collect.empty();
+    if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
+    folders.try_emplace(spec.name, arguments.text("fetch") + "/" + spec.name);
+  }
+  check_fetch(context, arguments, collects);
+
+  std::optional<LocalCluster> cluster;
+  if (local) {
+    context.use_cluster(cluster.emplace(cpus, hand_out_gpus).dir());
+    for (const JobDraft& draft : workflow.jobs) {
+      try {
+        check_fit(context.client(), draft.job.spec.options.resources);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("job {}: {}", quote(draft.job.spec.name), error.what()));
+      }
+    }
+  }
+  shipment.send(context.client());
+  const WorkflowOutcome outcome = submit_and_print_all(context, arguments, std::move(workflow));
+  for (const auto& [name, job] : outcome.jobs) {
+    if (folders.contains(name)) fetch_files(context, {job}, folders.at(name));
+  }
+  return outcome.code;
+}
+
 ExitCode run_job(Context& context, const Arguments& arguments) {
+  if (arguments.has("workflow")) return run_workflow(context, arguments);
   const bool local = arguments.has("local");
   const auto cpus = local_cpus(arguments);
   if (local) check_for_local(arguments);
-  if (arguments.has("fetch") && !arguments.has("collect")) {
-    throw UsageError("--fetch brings back the files that --collect names; add that");
-  }
+  check_fetch(context, arguments, arguments.has("collect"));
   Shipment shipment(context.console());
   JobDraft draft = read_job(context, arguments, shipment);
   JobSpec& spec = draft.job.spec;
@@ -128,15 +232,10 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
     print_commands_of(context, {&draft, 1});
     return ExitCode::done;
   }
-  if (context.json()) {
-    throw UsageError("run prints the tasks' own bytes, so it has no --json; use `submit --wait`");
-  }
+  refuse_json(context);
 
   std::optional<CollectedFolder> folder;  // Made now, so that a bad path fails early.
   if (arguments.has("fetch")) folder.emplace(arguments.text("fetch"));
-  if (local && !folder && arguments.has("collect")) {
-    context.console().warn("warning: with --local, collected files are lost without --fetch DIR");
-  }
 
   std::optional<LocalCluster> cluster;
   if (local) {
@@ -168,12 +267,14 @@ Command run_command() {
           {"tag", "", "Start each line with its task's item and a tab"},
           {"live", "", "Print line by line as the tasks write, not each task whole"},
           {"fetch", "DIR", "At the end, copy what --collect kept into DIR/TASK/"},
+          {"workflow", "FILE", "Run the jobs of a JSON file, and print one after another"},
       }),
       .details = placeholder_help,
       .examples =
           "jobclient run --local -- gzip -k {} ::: *.log\n"
           "jobclient run --keep-order --shell 'zcat {} | wc -l' ::: *.gz\n"
           "jobclient run --file {} --collect {}.gz --fetch packed -- gzip {} ::: *.log\n"
+          "jobclient run --local --workflow pipeline.json\n"
           "jobclient run --tag --live --array 1-8 -- ./train --fold {}",
       .run = run_job,
   };

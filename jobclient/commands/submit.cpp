@@ -1,4 +1,3 @@
-#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -30,16 +29,8 @@ std::vector<JobId> submit_single_job(Context& context, const Arguments& argument
 }
 
 std::vector<JobId> submit_workflow_file(Context& context, const Arguments& arguments) {
-  if (!arguments.operands.empty()) {
-    throw UsageError("--workflow takes its commands from the file; leave out the one after --");
-  }
   Shipment shipment(context.console());
-  WorkflowDraft workflow = read_workflow(arguments.text("workflow"), job_option_values(arguments),
-                                         submitter_for(arguments, shipment));
-  std::set<std::string_view> warnings;
-  for (const JobDraft& job : workflow.jobs)
-    warnings.insert(job.warnings.begin(), job.warnings.end());
-  for (const auto warning : warnings) context.console().warn(fmt::format("warning: {}", warning));
+  WorkflowDraft workflow = read_workflow_file(context, arguments, shipment);
   if (arguments.has("dry-run")) {
     print_commands_of(context, workflow.jobs);
     return {};

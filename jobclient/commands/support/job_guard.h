@@ -6,6 +6,7 @@
 #include <functional>
 #include <future>
 #include <optional>
+#include <vector>
 
 #include <muster/client/job_client.h>
 
@@ -23,9 +24,12 @@ class JobGuard {
   /// Call it once, right after construction: a Ctrl-C that comes while `submit` is under way waits
   /// for the id.
   JobId start(const std::function<JobId()>& submit);
+  /// The same for the jobs of a workflow, each after those that it waits for.
+  std::vector<JobId> start_all(const std::function<std::vector<JobId>()>& submit);
 
   /// If the kill fails, warns that the job may still run.
-  void kill(JobId job);
+  void kill(JobId job) { kill_all({job}); }
+  void kill_all(const std::vector<JobId>& jobs);
 
   /// Set once a signal has come.
   std::optional<ExitCode> exit_code() const { return interrupt_.exit_code(); }
@@ -36,8 +40,8 @@ class JobGuard {
   JobClient& client_;
   Console& console_;
   std::function<void()> clean_up_;
-  std::promise<JobId> submitted_;
-  std::future<JobId> id_ = submitted_.get_future();
+  std::promise<std::vector<JobId>> submitted_;
+  std::future<std::vector<JobId>> ids_ = submitted_.get_future();
   Interrupt interrupt_;
 };
 

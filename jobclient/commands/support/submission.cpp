@@ -104,6 +104,19 @@ JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipme
   return draft;
 }
 
+WorkflowDraft read_workflow_file(Context& context, const Arguments& arguments, Shipment& shipment) {
+  if (!arguments.operands.empty()) {
+    throw UsageError("--workflow takes its commands from the file; leave out the one after --");
+  }
+  WorkflowDraft workflow = read_workflow(arguments.text("workflow"), job_option_values(arguments),
+                                         submitter_for(arguments, shipment));
+  std::set<std::string_view> warnings;
+  for (const JobDraft& job : workflow.jobs)
+    warnings.insert(job.warnings.begin(), job.warnings.end());
+  for (const auto warning : warnings) context.console().warn(fmt::format("warning: {}", warning));
+  return workflow;
+}
+
 bool warn_of_unread_input(Context& context, const Arguments& arguments) {
   const bool unread = has_unread_input(arguments.options);
   if (unread) context.console().warn(unread_input_warning);

@@ -39,6 +39,8 @@ Submitter submitter_for(const Arguments& arguments, Shipment& shipment);
 
 /// Builds the job that the command line describes, and prints its warnings.
 JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment);
+/// The same for the jobs of --workflow.
+WorkflowDraft read_workflow_file(Context& context, const Arguments& arguments, Shipment& shipment);
 
 /// Warns if input waits on stdin that no option reads. Returns whether it warned.
 bool warn_of_unread_input(Context& context, const Arguments& arguments);

@@ -14,11 +14,6 @@
 namespace muster::jobclient {
 namespace {
 
-/// A failed job outweighs one that was killed or skipped.
-ExitCode worse_of(ExitCode one, ExitCode other) {
-  return one == ExitCode::job_failed || other == ExitCode::done ? one : other;
-}
-
 /// "job 7 keeps running", or the same of the jobs from there on.
 std::string left_running(const std::vector<JobId>& jobs, std::size_t from) {
   const std::uint64_t first = raw(jobs[from]);
@@ -46,6 +41,10 @@ std::optional<JobStatus> watch_to_end(Context& context, JobId job,
 ExitCode exit_code_of(State state) {
   if (state == State::succeeded) return ExitCode::done;
   return state == State::failed ? ExitCode::job_failed : ExitCode::job_killed;
+}
+
+ExitCode worse_of(ExitCode one, ExitCode other) {
+  return one == ExitCode::job_failed || other == ExitCode::done ? one : other;
 }
 
 void report_unless_succeeded(Console& console, const JobStatus& job, bool with_stderr) {

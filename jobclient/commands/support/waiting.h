@@ -12,6 +12,8 @@ namespace muster::jobclient {
 
 /// The exit code for a job that has ended in `state`.
 ExitCode exit_code_of(State state);
+/// A failed job outweighs one that was killed or skipped.
+ExitCode worse_of(ExitCode one, ExitCode other);
 
 /// Says on stderr how a job ended, unless it succeeded. `with_stderr` adds the last lines that the
 /// first failed task wrote there.

@@ -2,5 +2,6 @@
 muster_add_test(
   e2e_commands_test
   SOURCES forget_test.cpp job_names_test.cpp listings_test.cpp output_files_test.cpp
+          run_workflow_test.cpp
   LIBRARIES e2e_support
   LABEL e2e)
