@@ -15,6 +15,7 @@ add_library(
   display/line_writer.cpp
   display/phrases.cpp
   display/progress_bar.cpp
+  display/spreadsheet.cpp
   display/table.cpp)
 target_link_libraries(jobclient_display PUBLIC muster::common)
 
@@ -33,6 +34,7 @@ add_executable(
   commands/forget.cpp
   commands/list.cpp
   commands/logs.cpp
+  commands/results.cpp
   commands/rpc.cpp
   commands/run.cpp
   commands/status.cpp
@@ -49,7 +51,14 @@ add_executable(
   commands/usage.cpp
   commands/users.cpp
   commands/wait.cpp
+  joblog/end_recorder.cpp
+  joblog/job_log.cpp
+  joblog/log_file.cpp
+  joblog/log_rows.cpp
+  joblog/logged_job.cpp
+  joblog/resume.cpp
   main.cpp
+  output/item_columns.cpp
   output/job_output.cpp
   output/job_watcher.cpp
   output/task_printer.cpp

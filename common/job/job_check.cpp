@@ -108,9 +108,6 @@ void check_program(const Program& program) {
 }
 
 void check_array(const ArraySpec& array) {
-  if (!array.ranges.empty() && array.items > 0) {
-    throw UsageError("an array has either ranges or items, not both");
-  }
   if (!array.fields.empty() && array.items == 0) {
     throw UsageError("an array that has fields needs at least one item");
   }
@@ -119,6 +116,7 @@ void check_array(const ArraySpec& array) {
   check_between("the number of columns or groups used", array.fields.size(), 0, most_fields);
   check_between("the digits of an index", array.digits, 0, most_digits);
   std::optional<TaskNumber> previous;
+  std::uint64_t numbers = 0;
   for (const auto& range : array.ranges) {
     check_between("an index", std::max(range.first, range.last), 0, limits::task_number);
     check_between("a range's step", range.step, 1, limits::task_number);
@@ -132,6 +130,11 @@ void check_array(const ArraySpec& array) {
                       range.first, *previous));
     }
     previous = range.last;
+    numbers += (range.last - range.first) / range.step + 1;
+  }
+  if (numbers > 0 && array.items > 0 && (numbers != array.items || array.reducers > 0)) {
+    throw UsageError(
+        "an array with both ranges and items needs one number for each item, and no reducers");
   }
   std::size_t bytes = 0;
   for (const auto& field : array.fields) bytes += field.size() + 1;

@@ -14,6 +14,7 @@ Command streaming_command();
 Command list_command();
 Command status_command();
 Command tasks_command();
+Command results_command();
 Command logs_command();
 Command fetch_command();
 Command why_command();
@@ -36,8 +37,8 @@ inline std::vector<CommandGroup> all_commands() {
   return {
       {"Run jobs", {run_command(), submit_command(), wait_command(), streaming_command()}},
       {"Look at jobs",
-       {list_command(), status_command(), tasks_command(), logs_command(), fetch_command(),
-        why_command(), usage_command(), dashboard_command()}},
+       {list_command(), status_command(), tasks_command(), results_command(), logs_command(),
+        fetch_command(), why_command(), usage_command(), dashboard_command()}},
       steer_commands(),
       cluster_commands(),
       alloc_commands(),

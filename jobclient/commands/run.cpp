@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <system_error>
@@ -16,6 +17,7 @@
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/commands/support/workflow_plan.h"
+#include "jobclient/joblog/job_log.h"
 #include "jobclient/output/job_output.h"
 #include "jobclient/shipping/fetch_files.h"
 
@@ -49,7 +51,8 @@ struct RunOutcome {
   std::optional<JobId> job;  ///< None after Ctrl-C.
 };
 
-RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job) {
+RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job,
+                            JobLog& log) {
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);
@@ -58,9 +61,14 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
   JobGuard guard(client, console, shutdown_timeout);
   JobId id{};
   try {
-    id = guard.start([&] { return submit_one(context, std::move(job), submit_key(arguments)).id; });
+    const auto submit = [&](const std::string& key) {
+      return std::vector{submit_one(context, std::move(job), key).id};
+    };
+    id = guard.start([&] { return log.submit(submit_key(arguments), submit).front(); });
+    auto recorder = log.record();
     const bool warned = warn_of_unread_input(context, arguments);
     const JobStatus status = print_output(context, arguments, id, one_task);
+    log.finish(std::move(recorder));
     if (const auto code = guard.exit_code()) return {*code};
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
@@ -137,7 +145,7 @@ struct WorkflowOutcome {
 
 /// Prints one job after another, while all run as they can.
 WorkflowOutcome submit_and_print_all(Context& context, const Arguments& arguments,
-                                     WorkflowDraft workflow) {
+                                     WorkflowDraft workflow, JobLog& log) {
   const std::vector<std::size_t> order = dependency_order(workflow);
   std::vector<bool> shows_stderr;
   for (const std::size_t place : order) {
@@ -148,11 +156,18 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
   JobGuard guard(context.client(), context.console(), shutdown_timeout);
   std::vector<JobId> ids;
   try {
+    const auto submit = [&](const std::string& key) {
+      std::vector<JobId> made;
+      for (const auto& job : submit_together(context, std::move(workflow), key))
+        made.push_back(job.id);
+      return made;
+    };
     guard.start_all([&] {
-      const auto submitted = submit_together(context, std::move(workflow), submit_key(arguments));
-      for (const std::size_t place : order) ids.push_back(submitted[place].id);
+      const std::vector<JobId> made = log.submit(submit_key(arguments), submit);
+      for (const std::size_t place : order) ids.push_back(made[place]);
       return ids;
     });
+    auto recorder = log.record();
     warn_of_unread_input(context, arguments);
     WorkflowOutcome outcome;
     for (std::size_t i = 0; i < ids.size(); ++i) {
@@ -163,6 +178,7 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
       outcome.code = worse_of(outcome.code, exit_code_of(status.state));
       outcome.jobs[status.name] = status.id;
     }
+    log.finish(std::move(recorder));
     if (const auto code = guard.exit_code()) return {*code};
     return outcome;
   } catch (const std::exception& error) {
@@ -182,6 +198,12 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
   Shipment shipment(context.console());
   WorkflowDraft workflow = read_workflow_file(context, arguments, shipment);
   if (local) check_workflow_for_local(workflow);
+  const auto collects_files = [](const JobDraft& draft) {
+    return !draft.job.spec.program.collect.empty();
+  };
+  check_fetch(context, arguments, std::ranges::any_of(workflow.jobs, collects_files));
+  JobLog log(context, arguments);
+  if (!log.prepare(workflow)) return ExitCode::done;
   if (arguments.has("dry-run")) {
     print_commands_of(context, workflow.jobs);
     return ExitCode::done;
@@ -189,16 +211,13 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
   refuse_json(context);
 
   std::map<std::string, CollectedFolder> folders;
-  bool collects = false;
   bool hand_out_gpus = false;
   for (const JobDraft& draft : workflow.jobs) {
     const JobSpec& spec = draft.job.spec;
     hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
-    collects |= !spec.program.collect.empty();
     if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
     folders.try_emplace(spec.name, arguments.text("fetch") + "/" + spec.name);
   }
-  check_fetch(context, arguments, collects);
 
   std::optional<LocalCluster> cluster;
   if (local) {
@@ -212,7 +231,8 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
     }
   }
   shipment.send(context.client());
-  const WorkflowOutcome outcome = submit_and_print_all(context, arguments, std::move(workflow));
+  const WorkflowOutcome outcome =
+      submit_and_print_all(context, arguments, std::move(workflow), log);
   for (const auto& [name, job] : outcome.jobs) {
     if (folders.contains(name)) fetch_files(context, {job}, folders.at(name));
   }
@@ -228,6 +248,9 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   Shipment shipment(context.console());
   JobDraft draft = read_job(context, arguments, shipment);
   JobSpec& spec = draft.job.spec;
+  const bool several_tasks = has_several_tasks(spec.array);  // Also if --resume leaves one.
+  JobLog log(context, arguments);
+  if (!log.prepare(draft)) return ExitCode::done;
   if (arguments.has("dry-run")) {
     print_commands_of(context, {&draft, 1});
     return ExitCode::done;
@@ -240,13 +263,13 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   std::optional<LocalCluster> cluster;
   if (local) {
     // A lone task has the machine to itself, as the command would in the shell.
-    spec.program.limit_threads = has_several_tasks(spec.array) || arguments.has("cpus");
+    spec.program.limit_threads = several_tasks || arguments.has("cpus");
     const bool hand_out_gpus = spec.options.resources.named.contains(gpu_resource);
     context.use_cluster(cluster.emplace(cpus, hand_out_gpus).dir());
     check_fit(context.client(), spec.options.resources);
   }
   shipment.send(context.client());
-  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft));
+  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log);
   if (folder && outcome.job) fetch_files(context, {*outcome.job}, *folder);
   return outcome.code;
 }
@@ -267,6 +290,8 @@ Command run_command() {
           {"tag", "", "Start each line with its task's item and a tab"},
           {"live", "", "Print line by line as the tasks write, not each task whole"},
           {"fetch", "DIR", "At the end, copy what --collect kept into DIR/TASK/"},
+          {"joblog", "FILE", "Append a row to FILE for each task as it ends"},
+          {"resume", "", "Leave out the items that have succeeded in the job log"},
           {"workflow", "FILE", "Run the jobs of a JSON file, and print one after another"},
       }),
       .details = placeholder_help,
@@ -274,6 +299,7 @@ Command run_command() {
           "jobclient run --local -- gzip -k {} ::: *.log\n"
           "jobclient run --keep-order --shell 'zcat {} | wc -l' ::: *.gz\n"
           "jobclient run --file {} --collect {}.gz --fetch packed -- gzip {} ::: *.log\n"
+          "jobclient run --local --joblog log.tsv --resume -- ./fit {} ::: *.dat\n"
           "jobclient run --local --workflow pipeline.json\n"
           "jobclient run --tag --live --array 1-8 -- ./train --fold {}",
       .run = run_job,

@@ -9,6 +9,8 @@ std::string redirection_to(const std::string& path) {
   return shell_quote(path == "none" ? "/dev/null" : path);
 }
 
+}  // namespace
+
 std::string shell_line(const Invocation& task) {
   std::string line;
   for (const std::string_view entry : task.env) {
@@ -29,20 +31,22 @@ std::string shell_line(const Invocation& task) {
   return task.cwd.empty() ? line : "(cd " + shell_quote(task.cwd) + " && " + line + ")";
 }
 
-}  // namespace
-
 void print_commands(const JobDraft& draft, const std::function<void(std::string_view)>& print) {
   const NewJob& job = draft.job;
   const auto& array = job.spec.array;
   const CommandTemplate command{job.spec.program, array};
   if (array.ranges.empty() && array.items == 0) print(shell_line(command.expand(1, {})));
-  for (const auto& range : array.ranges) {
-    for (auto task = range.first; task <= range.last; task += range.step) {
-      print(shell_line(command.expand(task, {})));
-    }
-  }
-  TaskNumber task = 0;
-  draft.items.for_each([&](const Item& item) { print(shell_line(command.expand(++task, item))); });
+  // The ranges are either the tasks, or the numbers of the items.
+  auto range = array.ranges.begin();
+  TaskNumber task = range == array.ranges.end() ? 1 : range->first;
+  const auto print_next = [&](const Item& item) {
+    print(shell_line(command.expand(task, item)));
+    task += range == array.ranges.end() ? 1 : range->step;
+    if (range != array.ranges.end() && task > range->last && ++range != array.ranges.end())
+      task = range->first;
+  };
+  draft.items.for_each(print_next);
+  while (range != array.ranges.end()) print_next({});
 }
 
 }  // namespace muster::jobclient

@@ -12,6 +12,7 @@
 
 #include <muster/common/job_requests.h>
 
+#include "common/command/command_template.h"
 #include "common/options/options.h"
 #include "jobclient/input/sources/items.h"
 
@@ -57,6 +58,9 @@ JobDraft make_job(const OptionValues& options, const std::vector<std::string>& w
 /// `defaults` hold for each job that lacks that key.
 WorkflowDraft read_workflow(const std::string& path, const OptionValues& defaults,
                             const Submitter& submitter);
+
+/// What a shell runs as the task would be run.
+std::string shell_line(const Invocation& task);
 
 /// Calls `print` with a line for each task, without its newline, that a shell runs as the task
 /// would be run. `print` throws to stop.

@@ -35,7 +35,8 @@ ItemTexts item_texts(const JobDraft& draft) {
   return [&draft](std::uint64_t most, const auto& visit) {
     const ArraySpec& array = draft.job.spec.array;
     for (const TaskRange& range : array.ranges) {
-      for (auto index = range.first; index <= range.last && most > 0; index += range.step, --most) {
+      for (auto index = range.first; array.items == 0 && index <= range.last && most > 0;
+           index += range.step, --most) {
         visit(index_text(index, array.digits));
       }
     }

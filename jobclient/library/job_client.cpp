@@ -207,6 +207,11 @@ FindJobReply JobClient::find_jobs(std::string name) {
   return call<&Jobs::find_job>(*link_, Effect::reads, FindJobRequest{std::move(name)});
 }
 
+std::vector<JobId> JobClient::find_jobs_by_key(std::string submit_key) {
+  const FindJobRequest request{.submit_key = std::move(submit_key)};
+  return call<&Jobs::find_job>(*link_, Effect::reads, request).with_key;
+}
+
 JobStatus JobClient::get_job_status(JobId job) {
   return call<&Jobs::get_job_status>(*link_, Effect::reads, JobRequest{job});
 }
@@ -233,6 +238,23 @@ JobStatus JobClient::wait_for_completion(JobId job) {
   for (;;) {
     JobStatus status = wait_for_job({.job = job, .timeout = 1min});
     if (has_ended(status.state)) return status;
+  }
+}
+
+std::vector<TaskResult> JobClient::follow_results(ResultCursor& cursor, Duration timeout) {
+  const auto start = JobTrackerLink::Clock::now();
+  for (;;) {
+    GetResultsRequest request{
+        .job = cursor.job, .order = ResultOrder::every_end, .from = cursor.next};
+    if (cursor.with_unstarted) request.unstarted_seen = cursor.unstarted_seen;
+    GetResultsReply page = get_results(request);
+    cursor.next = page.next;
+    cursor.unstarted_seen = std::move(page.unstarted_seen);
+    cursor.more = page.more;
+    cursor.finished = has_ended(page.state) && !page.more;
+    const auto left = timeout - std::chrono::ceil<Duration>(JobTrackerLink::Clock::now() - start);
+    if (!page.results.empty() || cursor.finished || left <= 0s) return std::move(page.results);
+    wait_for_job({.job = cursor.job, .revision = page.revision, .timeout = left});
   }
 }
 

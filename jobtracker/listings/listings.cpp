@@ -100,6 +100,33 @@ void add_results_by_task(StoreReader& store, TaskViewer& viewer, const GetResult
   reply.more = walk.upcoming().has_value();
 }
 
+/// Returns the bytes that the task's item adds to the page.
+std::size_t add_result(TaskViewer& viewer, const TaskRecord& task, ResultOrder order,
+                       GetResultsReply& reply) {
+  TaskResult& result = reply.results.emplace_back(viewer.result(task));
+  if (order != ResultOrder::by_end) result.values = viewer.item_values(task);
+  std::size_t bytes = result.status.item.size();
+  for (const std::string& value : result.values) bytes += sizeof value + value.size();
+  return bytes;
+}
+
+void add_every_task(StoreReader& store, TaskViewer& viewer, const GetResultsRequest& request,
+                    GetResultsReply& reply) {
+  const auto& [definition, job] = viewer.job();
+  const std::size_t limit = page_length(request.limit);
+  const auto unrecorded = job.unrecorded();
+  TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, std::nullopt,
+                {unrecorded.begin(), unrecorded.end()});
+  for (std::size_t bytes = 0; reply.results.size() < limit && bytes < most_item_bytes_of_page;) {
+    const auto task = walk.next();
+    if (!task) break;
+    bytes += add_result(viewer, *task, request.order, reply);
+    reply.next = reply.results.back().status.task + 1;
+  }
+  reply.more = walk.upcoming().has_value();
+  reply.fields = definition.array.fields;
+}
+
 void add_results_by_end(StoreReader& store, TaskViewer& viewer, const GetResultsRequest& request,
                         GetResultsReply& reply) {
   const JobRecord& job = viewer.job().record;
@@ -107,11 +134,52 @@ void add_results_by_end(StoreReader& store, TaskViewer& viewer, const GetResults
   std::size_t bytes = 0;
   for (const TaskRecord& task :
        store.tasks_by_end(job.id, request.from, page_length(request.limit))) {
-    bytes += reply.results.emplace_back(viewer.result(task)).status.item.size();
+    bytes += add_result(viewer, task, request.order, reply);
     reply.next = task.end_order;
     if (bytes >= most_item_bytes_of_page) break;
   }
   reply.more = !reply.results.empty() && reply.next < job.last_end_order;
+}
+
+/// Tasks that were never sent have no record, and so no place in the order of ends. The caller
+/// keeps the set of those that it has had, which is as small as the job's own sets.
+void add_unstarted_ends(TaskViewer& viewer, const GetResultsRequest& request,
+                        GetResultsReply& reply) {
+  const JobRecord& job = viewer.job().record;
+  std::uint64_t room = job.counts.total;
+  for (const std::uint64_t run : *request.unstarted_seen) {
+    if (run > room) throw Refusal(errors::invalid_request, "unstarted_seen is not of this job");
+    room -= run;
+  }
+  IndexSet unseen = job.killed_unstarted;
+  unseen.insert(job.skipped_unstarted);
+  IndexSet seen = unseen.intersection(IndexSet::from_runs(*request.unstarted_seen));
+  unseen.erase(seen);
+  auto index = unseen.first_from(0);
+  for (std::size_t bytes = 0;
+       index && !reply.more && reply.results.size() < page_length(request.limit) &&
+       bytes < most_item_bytes_of_page;
+       index = unseen.first_from(*index + 1)) {
+    const State state = job.killed_unstarted.contains(*index) ? State::killed : State::skipped;
+    bytes += add_result(viewer, {job.id, *index, state}, request.order, reply);
+    seen.insert(*index);
+  }
+  reply.more |= index.has_value();
+  reply.unstarted_seen = seen.runs();
+}
+
+void add_every_end(StoreReader& store, TaskViewer& viewer, const GetResultsRequest& request,
+                   GetResultsReply& reply) {
+  const JobRecord& job = viewer.job().record;
+  if (!job.options.lists_every_end) {
+    throw Refusal(
+        errors::conflict,
+        fmt::format(
+            "job {} cannot be followed, as it was not submitted with the option lists_every_end",
+            raw(job.id)));
+  }
+  add_results_by_end(store, viewer, request, reply);
+  if (request.unstarted_seen) add_unstarted_ends(viewer, request, reply);
 }
 
 }  // namespace
@@ -128,7 +196,15 @@ ListJobsReply list_jobs(StoreReader& store, const User& user, const ListJobsRequ
   return reply;
 }
 
-FindJobReply find_jobs(StoreReader& store, const User& user, const std::string& name) {
+FindJobReply find_jobs(StoreReader& store, const User& user, const FindJobRequest& request) {
+  if (!request.submit_key.empty()) {
+    FindJobReply reply;
+    for (const JobDefinition& job : store.jobs_with_key(user.name, request.submit_key)) {
+      reply.with_key.push_back(job.id);
+    }
+    return reply;
+  }
+  const std::string& name = request.name;
   FindJobReply reply{.job = store.newest_job(user.name, name)};
   if (name.empty() || !reply.job) return reply;
   reply.unfinished = store.unfinished_jobs_named(user.name, name);
@@ -196,6 +272,10 @@ GetResultsReply list_results(StoreReader& store, const User& user,
   GetResultsReply reply{.next = request.from, .state = job.state, .revision = job.revision};
   if (request.order == ResultOrder::by_end) {
     add_results_by_end(store, viewer, request, reply);
+  } else if (request.order == ResultOrder::every_end) {
+    add_every_end(store, viewer, request, reply);
+  } else if (request.order == ResultOrder::every_task) {
+    add_every_task(store, viewer, request, reply);
   } else {
     add_results_by_task(store, viewer, request, reply);
   }

@@ -13,7 +13,7 @@
 namespace muster::jobtracker {
 
 ListJobsReply list_jobs(StoreReader& store, const User& user, const ListJobsRequest& request);
-FindJobReply find_jobs(StoreReader& store, const User& user, const std::string& name);
+FindJobReply find_jobs(StoreReader& store, const User& user, const FindJobRequest& request);
 JobStatus job_status(StoreReader& store, const User& user, JobId id);
 /// job_status() with the job's paths and dependencies, which cost further reads.
 JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id);

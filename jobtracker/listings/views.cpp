@@ -132,6 +132,13 @@ TaskStatus TaskViewer::brief_status(const TaskRecord& task) {
   return brief;
 }
 
+std::vector<std::string> TaskViewer::item_values(const TaskRecord& task) {
+  const JobDefinition& job = job_.definition;
+  const bool is_reducer = job.array.reducers > 0 && task.index >= job.array.items;
+  if (!sees_all_ || job.item_list == ItemListId{} || is_reducer) return {};
+  return items_.at(job.item_list, task.index).values;
+}
+
 TaskResult TaskViewer::result(const TaskRecord& task) {
   TaskResult result{.status = status(task)};
   if (const AttemptRecord* attempt = attempt_to_show(task);

@@ -37,6 +37,7 @@ class TaskViewer {
   /// status() with only the attempt of attempt_to_show().
   TaskStatus brief_status(const TaskRecord& task);
   TaskResult result(const TaskRecord& task);
+  std::vector<std::string> item_values(const TaskRecord& task);
 
  private:
   AttemptStatus attempt_view(const AttemptRecord& attempt, std::uint32_t number) const;

@@ -176,8 +176,10 @@ struct TaskRecord {
   std::optional<std::uint32_t> accepted;  ///< The number of the attempt whose result is the task's.
   std::uint32_t failures = 0;             ///< These two count since the last `retry`.
   std::uint32_t losses = 0;
-  bool killed = false;          ///< So it will not run again.
-  std::uint64_t end_order = 0;  ///< Its place among the job's tasks that failed or wrote output.
+  bool killed = false;  ///< So it will not run again.
+  /// Its place among the job's tasks that failed or wrote output; with `lists_every_end`, among
+  /// all.
+  std::uint64_t end_order = 0;
   /// A map's success is taken back if its output is lost. Any other is never written again.
   bool provisional = false;
   std::uint32_t crashes = 0;  ///< Those of its `losses` in which the whole tasktracker was lost.

@@ -100,7 +100,7 @@ ListTrackersReply JobTracker::get_trackers(ListTrackersRequest request) {
 ipc::Future<FindJobReply> JobTracker::find_job(FindJobRequest request) {
   return store_.list(names_line,
                      [user = users_.caller(), request = std::move(request)](StoreReader& store) {
-                       return find_jobs(store, user, request.name);
+                       return find_jobs(store, user, request);
                      });
 }
 

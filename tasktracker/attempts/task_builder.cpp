@@ -18,7 +18,8 @@ namespace {
 constexpr std::size_t recent_jobs = 32;
 
 std::string item_of(const JobProgram& job, const Launch& launch) {
-  return job.array.ranges.empty() ? launch.item.text : index_text(launch.task, job.array.digits);
+  const bool is_index = !job.array.ranges.empty() && job.array.items == 0;
+  return is_index ? index_text(launch.task, job.array.digits) : launch.item.text;
 }
 
 /// The folder part of a path before its first placeholder, which is the same for all tasks.

@@ -133,12 +133,13 @@ void Job::move(const Task& task, TaskPhase::Any next) {
   set_state(task, ended->state);
   if (ended->state != State::succeeded) unsuccessful_.insert(index);
   TaskRecord& record = edit(task);
-  if (!record.accepted) return;
-  add_counters(record, 1);
-  const AttemptResult& result = record.attempts.at(*record.accepted - 1).result;
-  if (ended->state != State::succeeded || result.out.size > 0 || result.err.size > 0) {
-    record.end_order = ++edit().last_end_order;
+  bool is_listed = options().lists_every_end;
+  if (record.accepted) {
+    add_counters(record, 1);
+    const AttemptResult& result = record.attempts.at(*record.accepted - 1).result;
+    is_listed |= ended->state != State::succeeded || result.out.size > 0 || result.err.size > 0;
   }
+  if (is_listed) record.end_order = ++edit().last_end_order;
 }
 
 void Job::move(const Task& task, LaunchId launch, AttemptPhase::Any next) {

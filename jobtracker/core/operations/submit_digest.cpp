@@ -71,6 +71,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--max-lost", options.max_lost);
   option("--speculate", options.speculate);
   option("the dependencies", dependencies_as_given(job.spec));
+  option("--joblog", options.lists_every_end);
 }
 
 }  // namespace

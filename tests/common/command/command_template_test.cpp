@@ -355,7 +355,7 @@ TEST(JobCheck, RefusesWhatAnyClientCouldGetWrong) {
       {[](JobSpec& job) { job.array.ranges = {{1, 5, 0}}; }, "step"},
       {[](JobSpec& job) { job.array.ranges = {{1, 5}, {5, 9}}; }, "overlap"},
       {[](JobSpec& job) { job.array.ranges = {{0, ~TaskNumber{}}}; }, "an index"},
-      {[](JobSpec& job) { job.array.items = 1; }, "not both"},
+      {[](JobSpec& job) { job.array.items = 1; }, "one number for each item"},
       {[](JobSpec& job) { job.options.resources.cpus = 0; }, "CPUs"},
       {[](JobSpec& job) { job.options.resources.named["gpu"] = 0; }, "'gpu'"},
       {[](JobSpec& job) { job.options.max_running = 0; }, "max-running"},

@@ -119,7 +119,7 @@ void add_open_samples(Changes& changes) {
       changes,
       {JobId{2}, "sort", "bo", "sort", {.ranges = {{1, 9, 1}}, .digits = 2}, {}, true, noon + 1min},
       {.state = State::running,
-       .options = {.all_cpus = true},
+       .options = {.all_cpus = true, .lists_every_end = true},
        .counts = {.total = 9, .pending = 2, .running = 1, .succeeded = 3, .skipped = 3},
        .skipped_unstarted = {1, 4},
        .killed = true,

@@ -23,11 +23,12 @@ struct JobRequest {
 };
 
 struct FindJobRequest {
-  std::string name;  ///< The caller's newest job of this name; empty for the newest of all.
+  std::string name;        ///< The caller's newest job of this name; empty for the newest of all.
+  std::string submit_key;  ///< If set, the reply has only `with_key`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(name);
+    ar& BOOST_NVP(name) & BOOST_NVP(submit_key);
   }
 };
 
@@ -39,9 +40,11 @@ struct FindJobReply {
   std::vector<JobId> unfinished;
   std::vector<JobId> since_unfinished;
 
+  std::vector<JobId> with_key;  ///< The caller's jobs that were submitted with that key.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(unfinished) & BOOST_NVP(since_unfinished);
+    ar& BOOST_NVP(job) & BOOST_NVP(unfinished) & BOOST_NVP(since_unfinished) & BOOST_NVP(with_key);
   }
 };
 
@@ -110,17 +113,21 @@ struct TaskResult {
   std::optional<std::string> stdout_data;
   std::optional<std::string> stderr_data;
 
+  std::vector<std::string> values;  ///< The item's. Only for `every_task` and `every_end`.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(status) & BOOST_NVP(stdout_data) & BOOST_NVP(stderr_data);
+    ar& BOOST_NVP(status) & BOOST_NVP(stdout_data) & BOOST_NVP(stderr_data) & BOOST_NVP(values);
   }
 };
 
 enum class ResultOrder : std::uint8_t {
   by_task,  ///< Every task that has been sent to a tasktracker or waits; `from` is a task number.
   by_end,   ///< Tasks that ran and failed or wrote output, as they ended; `from` starts at 0.
+  every_task,  ///< As `by_task`, with the tasks that have not been sent too.
+  every_end,   ///< As `by_end`, with silent successes too. The job needs `lists_every_end`.
 };
-BOOST_DESCRIBE_ENUM(ResultOrder, by_task, by_end)
+BOOST_DESCRIBE_ENUM(ResultOrder, by_task, by_end, every_task, every_end)
 
 struct GetResultsRequest {
   JobId job{};
@@ -128,9 +135,14 @@ struct GetResultsRequest {
   std::uint64_t from = 0;
   std::uint32_t limit = 1000;
 
+  /// For `every_end`: if set, tasks that were killed or skipped before they were ever sent come
+  /// too. It is empty at first, and then that of the last reply.
+  std::optional<std::vector<std::uint64_t>> unstarted_seen;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(order) & BOOST_NVP(from) & BOOST_NVP(limit);
+    ar& BOOST_NVP(job) & BOOST_NVP(order) & BOOST_NVP(from) & BOOST_NVP(limit) &
+        BOOST_NVP(unstarted_seen);
   }
 };
 
@@ -142,11 +154,13 @@ struct GetResultsReply {
   bool more = false;             ///< Whether going on right now would give more.
   State state = State::pending;  ///< The job's, at the same moment.
   std::uint64_t revision = 0;
+  std::vector<std::string> fields;            ///< The job's `ArraySpec::fields`, for `every_task`.
+  std::vector<std::uint64_t> unstarted_seen;  ///< Only for the next request.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(results) & BOOST_NVP(next) & BOOST_NVP(more) & BOOST_NVP(state) &
-        BOOST_NVP(revision);
+        BOOST_NVP(revision) & BOOST_NVP(fields) & BOOST_NVP(unstarted_seen);
   }
 };
 

@@ -59,7 +59,8 @@ struct Item {
 };
 
 /// The tasks of a job: one for each number of `ranges`, or one for each item. With neither, the
-/// job has task 1 alone and its command has no placeholders.
+/// job has task 1 alone and its command has no placeholders. With both, the ranges are the items'
+/// task numbers.
 struct ArraySpec {
   std::vector<TaskRange> ranges;    ///< Ascending, and not overlapping.
   std::uint64_t items = 0;          ///< How many. The items travel beside the specification.
@@ -185,11 +186,16 @@ struct JobOptions {
   std::uint32_t max_lost = 3;
   bool all_cpus = false;  ///< A task takes all of a tasktracker's; `resources.cpus` is the least.
 
+  /// Lets a client follow the tasks' ends: see `ResultOrder::every_end`. Each task then costs the
+  /// store a row, as one that writes output always does.
+  bool lists_every_end = false;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(resources) & BOOST_NVP(require) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
         BOOST_NVP(hold) & BOOST_NVP(time_limit) & BOOST_NVP(retries) & BOOST_NVP(retry_delay) &
-        BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus);
+        BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus) &
+        BOOST_NVP(lists_every_end);
   }
 };
 

@@ -35,6 +35,19 @@ namespace muster {
 
 class JobTrackerLink;
 
+/// How far `JobClient::follow_results()` has come in a job. A plain value, which any client may
+/// go on with.
+struct ResultCursor {
+  JobId job{};
+  bool with_unstarted = true;  ///< Also give tasks that were killed or skipped before any launch.
+
+  bool more = false;      ///< The next call has results at once.
+  bool finished = false;  ///< The job has ended, and every end has been given.
+
+  std::uint64_t next = 0;  ///< These two are the jobtracker's.
+  std::vector<std::uint64_t> unstarted_seen;
+};
+
 class JobClient {
  public:
   struct Options {
@@ -88,12 +101,26 @@ class JobClient {
   std::optional<JobId> find_job(std::string name = {});
   /// The same, with the jobs of that name that have not ended.
   FindJobReply find_jobs(std::string name);
+  /// The caller's jobs that were submitted with this key.
+  std::vector<JobId> find_jobs_by_key(std::string submit_key);
   JobStatus get_job_status(JobId job);
   /// Of any number of jobs, in their order, and in few round trips.
   std::vector<JobStatus> get_job_statuses(const std::vector<JobId>& jobs);
   JobStatus wait_for_job(const WaitForJobRequest& request);
   /// Waits for as long as the job takes.
   JobStatus wait_for_completion(JobId job);
+  /// The next tasks that have ended, up to 1,000. Waits until there is one, the job has ended or
+  /// `timeout` has passed. The job must have been submitted with `options.lists_every_end`.
+  ///
+  ///     for (muster::ResultCursor cursor{job.id}; !cursor.finished;) {
+  ///       for (const auto& result : client.follow_results(cursor)) use(result);
+  ///     }
+  ///
+  /// Each end comes once, also across a restart of the jobtracker, and a call costs what it
+  /// returns, however large the job. After `retry_job()` a task comes again with its new end, and
+  /// the same cursor goes on; an end that was retried before it was fetched never comes.
+  std::vector<TaskResult> follow_results(ResultCursor& cursor,
+                                         Duration timeout = std::chrono::minutes{1});
   Explanation explain(const ExplainRequest& request);
   UsageReply get_usage(const UsageRequest& request = {});
 
