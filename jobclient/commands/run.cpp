@@ -148,6 +148,7 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
                                      WorkflowDraft workflow, JobLog& log) {
   const std::vector<std::size_t> order = dependency_order(workflow);
   std::vector<bool> shows_stderr;
+  shows_stderr.reserve(order.size());
   for (const std::size_t place : order) {
     const Program& program = workflow.jobs[place].job.spec.program;
     shows_stderr.push_back(program.stderr_path.empty() && program.log_path.empty());
@@ -158,6 +159,7 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
   try {
     const auto submit = [&](const std::string& key) {
       std::vector<JobId> made;
+      made.reserve(order.size());
       for (const auto& job : submit_together(context, std::move(workflow), key))
         made.push_back(job.id);
       return made;
@@ -216,7 +218,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
     const JobSpec& spec = draft.job.spec;
     hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
     if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
-    folders.try_emplace(spec.name, arguments.text("fetch") + "/" + spec.name);
+    folders.try_emplace(spec.name, fmt::format("{}/{}", arguments.text("fetch"), spec.name));
   }
 
   std::optional<LocalCluster> cluster;

@@ -12,7 +12,7 @@ TaskNumbering::TaskNumbering(const ArraySpec& array) {
     stretches_.push_back({size_, range});
     size_ += steps + 1;
   };
-  if (array.ranges.empty())
+  if (array.ranges.empty())  // With both ranges and items, the ranges number the items.
     append({.last = std::max<std::uint64_t>(array.items, 1) + array.reducers});
   for (const TaskRange& range : array.ranges) append(range);
 }

@@ -42,6 +42,11 @@ TEST_F(JobLog, HasARowForEachTaskInTheColumnsOfParallel) {
   EXPECT_THAT(columns("9"), HasSubstr("sh -c 'eval $0' 'exit 3'\n"));
 }
 
+TEST_F(JobLog, TheKeyOfATaskNeverChanges) {
+  ASSERT_THAT(resume_locally({"--shell", "test {} != b", ":::", "a"}), Exits(0));
+  EXPECT_EQ(columns("14"), "kd253a8bdf8232e29\n");
+}
+
 TEST_F(JobLog, AnyItemStaysInItsCellAndIsRecognised) {
   const Words job{"--", "true", ":::", "a\tb", "c\nd", "\xff", "=1+1", "say \"x"};
   ASSERT_THAT(resume_locally(job), Exits(0));
