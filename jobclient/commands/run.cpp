@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -14,6 +16,8 @@
 #include "jobclient/commands/support/local_cluster.h"
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
+#include "jobclient/commands/support/workflow_plan.h"
+#include "jobclient/joblog/job_log.h"
 #include "jobclient/output/job_output.h"
 #include "jobclient/shipping/fetch_files.h"
 
@@ -47,7 +51,8 @@ struct RunOutcome {
   std::optional<JobId> job;  ///< None after Ctrl-C.
 };
 
-RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job) {
+RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job,
+                            JobLog& log) {
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);
@@ -56,9 +61,14 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
   JobGuard guard(client, console, shutdown_timeout);
   JobId id{};
   try {
-    id = guard.start([&] { return submit_one(context, std::move(job), submit_key(arguments)).id; });
+    const auto submit = [&](const std::string& key) {
+      return std::vector{submit_one(context, std::move(job), key).id};
+    };
+    id = guard.start([&] { return log.submit(submit_key(arguments), submit).front(); });
+    auto recorder = log.record();
     const bool warned = warn_of_unread_input(context, arguments);
     const JobStatus status = print_output(context, arguments, id, one_task);
+    log.finish(std::move(recorder));
     if (const auto code = guard.exit_code()) return {*code};
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
@@ -118,40 +128,154 @@ void check_fit(JobClient& client, const Resources& wanted) {
   }
 }
 
-ExitCode run_job(Context& context, const Arguments& arguments) {
-  const bool local = arguments.has("local");
-  const auto cpus = local_cpus(arguments);
-  if (local) check_for_local(arguments);
-  if (arguments.has("fetch") && !arguments.has("collect")) {
+void check_fetch(Context& context, const Arguments& arguments, bool collects) {
+  if (arguments.has("fetch") && !collects) {
     throw UsageError("--fetch brings back the files that --collect names; add that");
   }
-  Shipment shipment(context.console());
-  JobDraft draft = read_job(context, arguments, shipment);
-  JobSpec& spec = draft.job.spec;
-  if (arguments.has("dry-run")) {
-    print_commands_of(context, {&draft, 1});
-    return ExitCode::done;
+  if (collects && arguments.has("local") && !arguments.has("fetch") && !arguments.has("dry-run")) {
+    context.console().warn("warning: with --local, collected files are lost without --fetch DIR");
   }
-  if (context.json()) {
-    throw UsageError("run prints the tasks' own bytes, so it has no --json; use `submit --wait`");
+}
+
+void refuse_json(const Context& context) {
+  if (!context.json()) return;
+  throw UsageError("run prints the tasks' own bytes, so it has no --json; use `submit --wait`");
+}
+
+struct WorkflowOutcome {
+  ExitCode code = ExitCode::done;
+  std::map<std::string, JobId> jobs;  ///< By name. None after Ctrl-C.
+};
+
+/// Prints one job after another, while all run as they can.
+WorkflowOutcome submit_and_print_all(Context& context, const Arguments& arguments,
+                                     WorkflowDraft workflow, JobLog& log) {
+  const std::vector<std::size_t> order = dependency_order(workflow);
+  std::vector<bool> shows_stderr;
+  shows_stderr.reserve(order.size());
+  for (const std::size_t place : order) {
+    const Program& program = workflow.jobs[place].job.spec.program;
+    shows_stderr.push_back(program.stderr_path.empty() && program.log_path.empty());
   }
 
-  std::optional<CollectedFolder> folder;  // Made now, so that a bad path fails early.
-  if (arguments.has("fetch")) folder.emplace(arguments.text("fetch"));
-  if (local && !folder && arguments.has("collect")) {
-    context.console().warn("warning: with --local, collected files are lost without --fetch DIR");
+  JobGuard guard(context.client(), context.console(), shutdown_timeout);
+  std::vector<JobId> ids;
+  try {
+    const auto submit = [&](const std::string& key) {
+      std::vector<JobId> made;
+      made.reserve(order.size());
+      for (const auto& job : submit_together(context, std::move(workflow), key))
+        made.push_back(job.id);
+      return made;
+    };
+    guard.start_all([&] {
+      const std::vector<JobId> made = log.submit(submit_key(arguments), submit);
+      for (const std::size_t place : order) ids.push_back(made[place]);
+      return ids;
+    });
+    auto recorder = log.record();
+    warn_of_unread_input(context, arguments);
+    WorkflowOutcome outcome;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const bool one_task = context.client().get_job_status(ids[i]).tasks.total == 1;
+      const JobStatus status = print_output(context, arguments, ids[i], one_task);
+      if (guard.exit_code()) continue;
+      report_unless_succeeded(context.console(), status, /*with_stderr=*/!shows_stderr[i]);
+      outcome.code = worse_of(outcome.code, exit_code_of(status.state));
+      outcome.jobs[status.name] = status.id;
+    }
+    log.finish(std::move(recorder));
+    if (const auto code = guard.exit_code()) return {*code};
+    return outcome;
+  } catch (const std::exception& error) {
+    if (const auto code = guard.exit_code()) return {*code};
+    if (dynamic_cast<const OutputClosed*>(&error) != nullptr) {
+      guard.kill_all(ids);
+    } else if (!ids.empty() && !arguments.has("local")) {
+      context.console().warn_now("the workflow's jobs are not killed; `jobclient list` shows them");
+    }
+    throw;
+  }
+}
+
+ExitCode run_workflow(Context& context, const Arguments& arguments) {
+  const bool local = arguments.has("local");
+  const auto cpus = local_cpus(arguments);
+  Shipment shipment(context.console());
+  WorkflowDraft workflow = read_workflow_file(context, arguments, shipment);
+  if (local) check_workflow_for_local(workflow);
+  const auto collects_files = [](const JobDraft& draft) {
+    return !draft.job.spec.program.collect.empty();
+  };
+  check_fetch(context, arguments, std::ranges::any_of(workflow.jobs, collects_files));
+  JobLog log(context, arguments);
+  if (!log.prepare(workflow)) return ExitCode::done;
+  if (arguments.has("dry-run")) {
+    print_commands_of(context, workflow.jobs);
+    return ExitCode::done;
+  }
+  refuse_json(context);
+
+  std::map<std::string, CollectedFolder> folders;
+  bool hand_out_gpus = false;
+  for (const JobDraft& draft : workflow.jobs) {
+    const JobSpec& spec = draft.job.spec;
+    hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
+    if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
+    folders.try_emplace(spec.name, fmt::format("{}/{}", arguments.text("fetch"), spec.name));
   }
 
   std::optional<LocalCluster> cluster;
   if (local) {
+    context.use_cluster(cluster.emplace(cpus, hand_out_gpus).dir());
+    for (const JobDraft& draft : workflow.jobs) {
+      try {
+        check_fit(context.client(), draft.job.spec.options.resources);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("job {}: {}", quote(draft.job.spec.name), error.what()));
+      }
+    }
+  }
+  shipment.send(context.client());
+  const WorkflowOutcome outcome =
+      submit_and_print_all(context, arguments, std::move(workflow), log);
+  for (const auto& [name, job] : outcome.jobs) {
+    if (folders.contains(name)) fetch_files(context, {job}, folders.at(name));
+  }
+  return outcome.code;
+}
+
+ExitCode run_job(Context& context, const Arguments& arguments) {
+  if (arguments.has("workflow")) return run_workflow(context, arguments);
+  const bool local = arguments.has("local");
+  const auto cpus = local_cpus(arguments);
+  if (local) check_for_local(arguments);
+  check_fetch(context, arguments, arguments.has("collect"));
+  Shipment shipment(context.console());
+  JobDraft draft = read_job(context, arguments, shipment);
+  JobSpec& spec = draft.job.spec;
+  const bool several_tasks = has_several_tasks(spec.array);  // Also if --resume leaves one.
+  JobLog log(context, arguments);
+  if (!log.prepare(draft)) return ExitCode::done;
+  if (arguments.has("dry-run")) {
+    print_commands_of(context, {&draft, 1});
+    return ExitCode::done;
+  }
+  refuse_json(context);
+
+  std::optional<CollectedFolder> folder;  // Made now, so that a bad path fails early.
+  if (arguments.has("fetch")) folder.emplace(arguments.text("fetch"));
+
+  std::optional<LocalCluster> cluster;
+  if (local) {
     // A lone task has the machine to itself, as the command would in the shell.
-    spec.program.limit_threads = has_several_tasks(spec.array) || arguments.has("cpus");
+    spec.program.limit_threads = several_tasks || arguments.has("cpus");
     const bool hand_out_gpus = spec.options.resources.named.contains(gpu_resource);
     context.use_cluster(cluster.emplace(cpus ? cpus : draft.local_cpus, hand_out_gpus).dir());
     check_fit(context.client(), spec.options.resources);
   }
   shipment.send(context.client());
-  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft));
+  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log);
   if (folder && outcome.job) fetch_files(context, {*outcome.job}, *folder);
   return outcome.code;
 }
@@ -172,12 +296,17 @@ Command run_command() {
           {"tag", "", "Start each line with its task's item and a tab"},
           {"live", "", "Print line by line as the tasks write, not each task whole"},
           {"fetch", "DIR", "At the end, copy what --collect kept into DIR/TASK/"},
+          {"joblog", "FILE", "Append a row to FILE for each task as it ends"},
+          {"resume", "", "Leave out the items that have succeeded in the job log"},
+          {"workflow", "FILE", "Run the jobs of a JSON file, and print one after another"},
       }),
       .details = placeholder_help,
       .examples =
           "jobclient run --local -- gzip -k {} ::: *.log\n"
           "jobclient run --keep-order --shell 'zcat {} | wc -l' ::: *.gz\n"
           "jobclient run --file {} --collect {}.gz --fetch packed -- gzip {} ::: *.log\n"
+          "jobclient run --local --joblog log.tsv --resume -- ./fit {} ::: *.dat\n"
+          "jobclient run --local --workflow pipeline.json\n"
           "jobclient run --tag --live --array 1-8 -- ./train --fold {}",
       .run = run_job,
   };

@@ -77,6 +77,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--allow-empty", job.spec.array.allow_empty);
   option("--batch", job.spec.array.batch);
   option("--pipe", job.spec.array.piped);
+  option("--joblog", options.lists_every_end);
 }
 
 }  // namespace
