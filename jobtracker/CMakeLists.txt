@@ -7,6 +7,7 @@ add_library(
   core/jobs/attempts.cpp
   core/jobs/job.cpp
   core/jobs/job_table.cpp
+  core/jobs/lanes.cpp
   core/jobs/lifecycle.cpp
   core/jobs/tasks.cpp
   core/operations/expiry.cpp
@@ -32,9 +33,11 @@ add_library(
   core/rules/grants.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
+  core/rules/memory_claims.cpp
   core/rules/quotas.cpp
   core/rules/stages.cpp
   core/rules/usage_table.cpp
+  core/schedule/job_lanes.cpp
   core/schedule/job_queue.cpp
   core/schedule/placement.cpp
   core/schedule/scheduler.cpp

@@ -184,6 +184,13 @@ void check_options(const JobOptions& options) {
   const auto& resources = options.resources;
   check_between("the number of CPUs", resources.cpus, 1, limits::cpus);
   check_between("the memory in bytes", resources.memory, 0, limits::resource_amount);
+  if (options.auto_memory && (resources.memory > 0 || options.max_memory > 0)) {
+    throw UsageError("the memory is either auto or has a size, not both");
+  }
+  if (options.max_memory > 0) {
+    check_between("the top of the memory's range", options.max_memory, 1, limits::resource_amount);
+    check_between("the start of the memory's range", resources.memory, 1, options.max_memory);
+  }
   check_between("the number of resources", resources.named.size(), 0, limits::resources_and_labels);
   for (const auto& [name, amount] : resources.named) {
     check_name("resource", name);

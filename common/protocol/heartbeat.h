@@ -32,6 +32,9 @@ inline constexpr Duration launch_wait_timeout = std::chrono::milliseconds{250};
 inline constexpr std::size_t max_inline_output = 4096;
 inline constexpr std::size_t max_stderr_tail = 1024;
 
+/// Less memory than this is neither reported while a task runs, nor claimed for it unasked.
+inline constexpr std::uint64_t small_memory = 64 << 20;
+
 struct TrackerInfo {
   std::string name;
   bool rename_if_taken = false;  ///< Otherwise a name that is in use is refused as a conflict.
@@ -144,12 +147,17 @@ struct AttemptResult {
   bool command_started = true;
   FaultOf fault = FaultOf::task;  ///< If it has `failed`.
 
+  /// `peak_memory` without mapped files, as far as that is known. 0 if nothing was measured.
+  std::uint64_t used_memory = 0;
+  bool past_memory_limit = false;  ///< It failed for that reason, or probably did.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(state) & BOOST_NVP(exit_code) & BOOST_NVP(signal) & BOOST_NVP(error) &
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(out) & BOOST_NVP(err) &
         BOOST_NVP(stderr_tail) & BOOST_NVP(collected) & BOOST_NVP(served_at) & BOOST_NVP(missing) &
-        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault);
+        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) &
+        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit);
   }
 };
 
@@ -184,11 +192,12 @@ struct AttemptReport {
   std::optional<AttemptResult> result;  ///< With `awaiting_commit` and `ended`.
   std::optional<TaskProgress> progress;
   bool room_is_free = false;  ///< With `running`: its processes are gone, and its result follows.
+  std::uint64_t used_memory = 0;  ///< With `running`: the most so far, from `small_memory` on.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(launch) & BOOST_NVP(phase) & BOOST_NVP(elapsed) & BOOST_NVP(age) &
-        BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(room_is_free);
+        BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(room_is_free) & BOOST_NVP(used_memory);
   }
 };
 
@@ -247,10 +256,23 @@ struct Launch {
   /// may only be frozen, so this attempt removes those files before it starts.
   std::vector<LaunchId> superseded;
 
+  std::uint64_t memory = 0;         ///< If set, its claim and limit instead of the JobProgram's.
+  bool memory_is_estimate = false;  ///< Then it is no limit.
+
+  /// What it holds while it runs.
+  Resources need(const JobProgram& of) const {
+    return {of.resources.cpus, memory > 0 ? memory : of.resources.memory, of.resources.named};
+  }
+  /// 0 if it has none.
+  std::uint64_t memory_limit(const JobProgram& of) const {
+    return memory > 0 && !memory_is_estimate ? memory : of.resources.memory;
+  }
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(attempt) & BOOST_NVP(item) &
-        BOOST_NVP(spare) & BOOST_NVP(sources) & BOOST_NVP(superseded);
+        BOOST_NVP(spare) & BOOST_NVP(sources) & BOOST_NVP(superseded) & BOOST_NVP(memory) &
+        BOOST_NVP(memory_is_estimate);
   }
 };
 

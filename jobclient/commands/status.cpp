@@ -26,9 +26,24 @@ std::string describe_dependencies(const JobStatus& job, DependencyKind kind) {
   return parents.empty() ? "" : list_of_jobs(parents);
 }
 
+std::string describe_memory_option(const JobOptions& options) {
+  if (options.auto_memory) return "auto memory";
+  if (options.resources.memory == 0) return "";
+  return format_size(options.resources.memory) +
+         (options.max_memory > 0 ? " to " + format_size(options.max_memory) : "");
+}
+
+std::string describe_memory_use(const JobStatus& job) {
+  const bool is_learnt = job.memory_claim > job.options.resources.memory && !has_ended(job.state);
+  return join({job.peak_memory > 0 ? "peak " + format_size(job.peak_memory) : "",
+               is_learnt ? "a new task claims " + format_size(job.memory_claim) : "",
+               job.memory_reruns > 0 ? plural(job.memory_reruns, "rerun") + " with more" : ""},
+              ", ");
+}
+
 std::string describe_needs(const JobOptions& options) {
   const Resources& needs = options.resources;
-  return join({describe_cpus(options), needs.memory > 0 ? format_size(needs.memory) : "",
+  return join({describe_cpus(options), describe_memory_option(options),
                join_pairs(needs.named, ':', ", "), join_pairs(options.require, '=', ", ")},
               ", ");
 }
@@ -62,6 +77,7 @@ void print_summary(Console& console, const JobStatus& job) {
   field("tasks", fmt::format("{}: {}", job.tasks.total, describe_counts(job.tasks)));
   field("skipped", job.reason);
   field("each needs", describe_needs(job.options));
+  field("memory", describe_memory_use(job));
   field("policy", describe_policy(job.options));
   field("submitted", fmt::format("{} by {}", format_time(job.submitted), job.user));
   if (job.started) field("started", format_time(*job.started));

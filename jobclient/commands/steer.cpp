@@ -9,7 +9,7 @@
 #include "jobclient/commands/commands.h"
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/display/phrases.h"
-#include "jobclient/input/job_input.h"
+#include "jobclient/input/memory_option.h"
 
 namespace muster::jobclient {
 namespace {
@@ -43,9 +43,14 @@ void refuse_if_skipped(Context& context, const JobOrTask& target) {
 }
 
 ExitCode retry_job(Context& context, const Arguments& arguments) {
-  RetryJobRequest request{.memory = arguments.size("memory"),
-                          .time_limit = arguments.duration("time-limit")};
-  check_task_memory(request.memory.value_or(0));
+  RetryJobRequest request{.time_limit = arguments.duration("time-limit")};
+  arguments.options.each("memory", [&request](const std::string& text) {
+    JobOptions options;
+    read_memory(text, options);
+    request.memory = options.resources.memory;
+    request.max_memory = options.max_memory;
+    request.auto_memory = options.auto_memory;
+  });
   const JobOrTask target =
       context.resolve_job_or_task(arguments.operands.front(), JobUse::change_ended);
   request.job = target.job;
@@ -112,7 +117,7 @@ CommandGroup steer_commands() {
        {.name = "retry",
         .summary = "Run failed, killed and skipped tasks again",
         .operands = {"JOB[.TASK]", 1, 1},
-        .options = {{"memory", "SIZE", "Give each task this much memory from now on"},
+        .options = {{"memory", "SIZE", "Memory for each task from now on: 4G, 2G-32G or auto"},
                     {"time-limit", "D", "Give each attempt this much time from now on"},
                     {"wait", "", "Also wait for the job, and exit as `wait` does"}},
         .details = "They run in the same job, with their retries renewed. Jobs that were skipped\n"

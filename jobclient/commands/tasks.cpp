@@ -10,9 +10,11 @@ namespace {
 
 std::string note_on(const TaskStatus& task, const AttemptStatus& attempt) {
   const bool runs = attempt.state == AttemptState::running;
+  const bool has_grown = attempt.memory_claim > task.attempts.front().memory_claim;
   return join(
       {task.state == State::pending ? "will run again" : "",
-       attempt.attempt > 1 ? fmt::format("attempt {}", attempt.attempt) : "", attempt.error,
+       attempt.attempt > 1 ? fmt::format("attempt {}", attempt.attempt) : "",
+       has_grown ? "claims " + format_size(attempt.memory_claim) : "", attempt.error,
        runs ? describe_progress(attempt) : attempt.status, join_pairs(attempt.counters, '=', " ")},
       "; ");
 }

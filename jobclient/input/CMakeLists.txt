@@ -6,6 +6,7 @@ add_library(
   foreign_syntax.cpp
   item_placement.cpp
   job_input.cpp
+  memory_option.cpp
   option_table.cpp
   pairing.cpp
   program_input.cpp

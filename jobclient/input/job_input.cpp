@@ -12,6 +12,7 @@
 #include "common/text/units.h"
 #include "jobclient/input/environment.h"
 #include "jobclient/input/item_placement.h"
+#include "jobclient/input/memory_option.h"
 #include "jobclient/input/program_input.h"
 #include "jobclient/input/ranges.h"
 #include "jobclient/input/shipped_files.h"
@@ -61,8 +62,7 @@ JobOptions scheduling_options(const OptionValues& given) {
   number("max-failures", options.max_failures, 1, limits::task_number);
   number("retries", options.retries, 0, limits::retries);
   number("max-lost", options.max_lost, 0, limits::retries);
-  given.each("memory", [&](const auto& text) { options.resources.memory = parse_size(text); });
-  check_task_memory(options.resources.memory);
+  given.each("memory", [&](const auto& text) { read_memory(text, options); });
   given.each("resource", [&](const auto& text) { add_resource(options.resources, text); });
   given.each("require", [&](const auto& text) { add_requirement(options, text); });
   given.each("time-limit", [&](const auto& text) { options.time_limit = parse_duration(text); });
@@ -102,14 +102,6 @@ void load_stdin(const OptionValues& options, JobSpec& spec) {
 }
 
 }  // namespace
-
-void check_task_memory(std::uint64_t bytes) {
-  constexpr std::uint64_t least = 1 << 20;
-  if (bytes == 0 || bytes >= least) return;
-  throw UsageError(fmt::format(
-      "--memory: no task can run in {}; a bare number is bytes, so give a unit, as in 512M or 4G",
-      format_size(bytes)));
-}
 
 JobDraft make_job(const OptionValues& given, const std::vector<std::string>& words,
                   const Submitter& submitter, bool shares_env) {

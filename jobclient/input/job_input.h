@@ -62,7 +62,4 @@ WorkflowDraft read_workflow(const std::string& path, const OptionValues& default
 /// would be run. `print` throws to stop.
 void print_commands(const JobDraft& draft, const std::function<void(std::string_view)>& print);
 
-/// Throws UsageError for a `--memory` so small that its unit must have been forgotten.
-void check_task_memory(std::uint64_t bytes);
-
 }  // namespace muster::jobclient

@@ -41,7 +41,7 @@ std::vector<Option> make_job_option_table() {
   heading = "Scheduling";
   add({"name", "NAME", "A name to use for the job (default: the program's)"});
   add({"cpus", "N|all", "CPUs and threads for each task (default: 1)"});
-  add({"memory", "SIZE", "Memory for each task, and its limit: 512M, 4G"});
+  add({"memory", "SIZE", "Memory for each task, and its limit: 4G, 2G-32G or auto"});
   add({"resource", "NAME:N", "Other needs of each task: gpu:1", repeatable});
   add({"require", "KEY=VALUE", "Only on tasktrackers with this label", repeatable});
   add({"priority", "N", "Higher goes first among your jobs (default: 0)"});

@@ -34,7 +34,10 @@ std::string action_of(const KillJobRequest& request) {
 
 std::string action_of(const RetryJobRequest& request) {
   std::string action = "retry " + job_or_task(request.job, request.task);
-  if (request.memory) action += " --memory " + format_size(*request.memory);
+  if (request.memory) {
+    action += " --memory " + (request.auto_memory ? "auto" : format_size(*request.memory));
+    if (request.max_memory > 0) action += "-" + format_size(request.max_memory);
+  }
   if (request.time_limit) action += " --time-limit " + format_duration(*request.time_limit);
   return action;
 }

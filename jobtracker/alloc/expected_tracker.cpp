@@ -30,8 +30,8 @@ ExpectedTracker::ExpectedTracker(const QueueRecord& queue, const Grant& grant,
 }
 
 Resources ExpectedTracker::known_need(const Shape& shape) const {
-  Resources need = shape.need;
-  if (shape.all_cpus) need.cpus = std::max(need.cpus, static_cast<std::uint32_t>(capacity_.cpus()));
+  Resources need = shape.need_on(capacity_.available());
+  need.cpus = std::max(need.cpus, shape.need.cpus);
   if (!grant_.cpus) need.cpus = 1;
   if (!grant_.memory) need.memory = 0;
   if (!grant_.gpus) need.named.erase("gpu");

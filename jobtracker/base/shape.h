@@ -1,6 +1,7 @@
 /// What a task asks of a machine. The core places tasks by it, and the allocator plans with it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,15 +22,23 @@ struct Shape {
   std::uint32_t feature_level = 0;
   bool all_cpus = false;  ///< Then `need.cpus` is only the minimum.
   JobOwner owner;
+  /// A task takes this much memory, or all of a tasktracker that has less. Then `need.memory` is
+  /// only the minimum, so a guess never leaves a task without a tasktracker.
+  std::uint64_t memory_wanted = 0;
+  bool memory_by_cpus = false;  ///< It takes at least the same share of the memory as of the CPUs.
 
   /// What a task takes of a tasktracker that offers `capacity`.
   Resources need_on(const Resources& capacity) const {
-    return {all_cpus ? capacity.cpus : need.cpus, need.memory, need.named};
+    const std::uint32_t cpus = all_cpus ? capacity.cpus : need.cpus;
+    const std::uint64_t share =
+        memory_by_cpus ? capacity.memory / std::max(capacity.cpus, 1U) * cpus : 0;
+    const std::uint64_t memory = std::min(std::max(memory_wanted, share), capacity.memory);
+    return {cpus, std::max(need.memory, memory), need.named};
   }
 
   auto key() const {
     return std::tie(need.cpus, need.memory, need.named, labels, time_limit, feature_level, all_cpus,
-                    owner.name, owner.admin, owner.os_user);
+                    owner.name, owner.admin, owner.os_user, memory_wanted, memory_by_cpus);
   }
   bool operator<(const Shape& other) const { return key() < other.key(); }
 };

@@ -29,6 +29,7 @@ StoredJob existing_job(StoreReader& store, JobId id) {
 JobStatus job_view(const StoredJob& job, const User& user) {
   const auto& [definition, record] = job;
   const bool sees_all = user.controls(definition.user);
+  const bool knows_claim = record.memory.learnt || !record.options.auto_memory;
   return {.id = record.id,
           .name = definition.name,
           .user = definition.user,
@@ -44,7 +45,10 @@ JobStatus job_view(const StoredJob& job, const User& user) {
           .reason = record.reason,
           .revision = record.revision,
           .reducers = definition.array.reducers,
-          .stored_bytes = record.stored_bytes};
+          .stored_bytes = record.stored_bytes,
+          .peak_memory = record.memory.peak,
+          .memory_claim = knows_claim ? first_memory_claim(record.options, record.memory) : 0,
+          .memory_reruns = sees_all ? record.memory.reruns : 0};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {
@@ -91,7 +95,8 @@ AttemptStatus TaskViewer::attempt_view(const AttemptRecord& attempt, std::uint32
                      .progress = attempt.progress.fraction,
                      .collected_size = result.collected.size,
                      .command_started = result.command_started,
-                     .fault = result.fault};
+                     .fault = result.fault,
+                     .memory_claim = attempt.memory};
   if (!sees_all_) {
     if (!attempt.live() && result.state != AttemptState::succeeded) view.error = private_cause;
     return view;

@@ -15,6 +15,7 @@
 #include "common/protocol/heartbeat.h"
 #include "jobtracker/base/request.h"
 #include "jobtracker/records/index_set.h"
+#include "jobtracker/records/memory_record.h"
 
 namespace muster::jobtracker {
 
@@ -112,6 +113,7 @@ struct JobRecord {
   LaunchId output_released_up_to{};  ///< Maps up to this launch gave up their output as it ended.
   std::vector<TrackerHistoryRecord> trackers;  ///< A few, while it has trouble on any.
   std::uint64_t stored_bytes = 0;              ///< See stored_bytes.h.
+  MemoryRecord memory;
 
   /// `of` is killed or skipped.
   IndexSet& ended_unstarted(State of) {
@@ -140,7 +142,8 @@ struct JobRecord {
         BOOST_NVP(priority_by_admin) & BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(reason) &
         BOOST_NVP(counters) & BOOST_NVP(cpu_time) & BOOST_NVP(typical_time) &
         BOOST_NVP(last_end_order) & BOOST_NVP(revision) & BOOST_NVP(maps_succeeded) &
-        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes) &
+        BOOST_NVP(memory);
   }
 };
 
@@ -155,8 +158,10 @@ struct AttemptRecord {
   TaskProgress progress;
   std::optional<Duration> kill_grace;  ///< Set once it has been told to stop.
   bool committing = false;             ///< It has been told to give its files their real names.
-  bool excused = false;       ///< It failed by its machine's fault, at no cost to its task.
+  /// It failed by its machine's fault, or makes way for one with more memory, at no cost.
+  bool excused = false;
   bool room_is_free = false;  ///< Its processes are gone, though its result may yet be to come.
+  std::uint64_t memory = 0;   ///< What it claims. 0: what its job's options ask for.
 
   bool live() const { return result.state == AttemptState::running; }
 
@@ -164,7 +169,7 @@ struct AttemptRecord {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(launch) & BOOST_NVP(session) & BOOST_NVP(tracker) & BOOST_NVP(started) &
         BOOST_NVP(elapsed) & BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(kill_grace) &
-        BOOST_NVP(committing) & BOOST_NVP(excused) & BOOST_NVP(room_is_free);
+        BOOST_NVP(committing) & BOOST_NVP(excused) & BOOST_NVP(room_is_free) & BOOST_NVP(memory);
   }
 };
 
@@ -182,13 +187,14 @@ struct TaskRecord {
   bool provisional = false;
   std::uint32_t crashes = 0;  ///< Those of its `losses` in which the whole tasktracker was lost.
   std::vector<SessionId> unfit_trackers;  ///< One for each failure that they were to blame for.
+  std::uint64_t outgrown = 0;  ///< The highest memory limit after which it was given more.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(index) & BOOST_NVP(state) & BOOST_NVP(attempts) &
         BOOST_NVP(accepted) & BOOST_NVP(failures) & BOOST_NVP(losses) & BOOST_NVP(killed) &
         BOOST_NVP(end_order) & BOOST_NVP(provisional) & BOOST_NVP(crashes) &
-        BOOST_NVP(unfit_trackers);
+        BOOST_NVP(unfit_trackers) & BOOST_NVP(outgrown);
   }
 };
 

@@ -114,6 +114,9 @@ class RecordReader {
   /// In order of id.
   virtual std::vector<JobDefinition> jobs_with_key(const std::string& user,
                                                    const std::string& submit_key) = 0;
+  /// The newest first.
+  virtual std::vector<JobRecord> latest_jobs_named(const std::string& user, const std::string& name,
+                                                   std::size_t limit) = 0;
   virtual std::vector<DependencyRecord> dependencies_of(JobId child) = 0;
   virtual std::vector<DependencyRecord> dependents_of(JobId parent) = 0;
 

@@ -167,6 +167,7 @@ void AttemptSupervisor::end_unstarted(AttemptId id, AttemptResult result) {
 }
 
 void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
+  if (event.used_memory > 0) return core_.on_memory_used(id, event.used_memory);
   Attempt& attempt = attempts_.at(id);
   if (!event.result) {
     attempt.uploads = true;

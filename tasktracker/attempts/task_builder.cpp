@@ -96,6 +96,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .stderr_path = std::move(invocation.stderr_path),
              .log_path = std::move(invocation.log_path),
              .file_prefix = placement.file_prefix}};
+  task.setup.memory_limit = start.launch.memory_limit(*start.program);
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   task.setup.has_own_program = !own.empty() || !task.setup.cwd.empty() ||
@@ -130,7 +131,6 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
       .env = environment_.of_job(*program, isolation,
                                  command ? command->fixed_env() : std::vector<std::string>{}),
       .stdin_data = program->program.stdin_data,
-      .memory_limit = program->resources.memory,
       .time_limit = program->time_limit,
       .linger = program->program.linger.value_or(Duration{}),
       .process = program->program.process,

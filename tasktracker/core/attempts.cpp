@@ -103,6 +103,7 @@ void Core::accept(Launch launch, Instant now) {
     give_back(attempt, now);
   } else {
     attempt.program = program->second;
+    attempt.need = attempt.launch.need(*attempt.program);
     const ArraySpec& array = attempt.program->array;
     if (array.reducers > 0 && attempt.launch.task <= array.items) kept_.insert(attempt.launch.job);
   }
@@ -148,11 +149,11 @@ void Core::expire_waiting(Instant now) {
 void Core::start_waiting(Instant now) {
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     Attempt& attempt = *find(*next++);
-    if (ledger_.fits(attempt.program->resources)) start(attempt, now);
+    if (ledger_.fits(attempt.need)) start(attempt, now);
   }
   while (waiting_.empty() && link_.up() && !spares_.empty()) {
     Attempt& attempt = *find(*spares_.begin());
-    if (!ledger_.fits(attempt.program->resources)) break;
+    if (!ledger_.fits(attempt.need)) break;
     start(attempt, now);
   }
 }
@@ -162,7 +163,7 @@ void Core::start(Attempt& attempt, Instant now) {
   attempt.stage = Stage::running;
   attempt.started = now;
   attempt.next_progress_report = now;
-  attempt.units = ledger_.take(attempt.program->resources);
+  attempt.units = ledger_.take(attempt.need);
   ++running_;
   effects_.starts.push_back({attempt.id, store_, attempt.launch, attempt.program, attempt.units});
   attempt.launch.item = {};
@@ -174,7 +175,7 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   Attempt* attempt = find(id);
   if (!attempt || attempt->stage != Stage::running) return;
   --running_;
-  ledger_.give_back(attempt->program->resources, attempt->units);
+  ledger_.give_back(attempt->need, attempt->units);
   attempt->program.reset();
   if (attempt->interruption == Interruption::disowned) {
     erase(*attempt);

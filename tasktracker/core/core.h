@@ -69,6 +69,7 @@ class Core {
 
   // Events of attempts.
   void on_progress(AttemptId id, TaskProgress progress);
+  void on_memory_used(AttemptId id, std::uint64_t bytes);
   void on_attempt_ended(AttemptId id, AttemptEnd end, Instant now);
   /// `error` is empty if all of the output is stored. Otherwise a success becomes `instead`.
   void on_uploaded(AttemptId id, const std::string& error, Instant now,
@@ -112,6 +113,7 @@ class Core {
     AttemptId id{};
     Launch launch;
     std::shared_ptr<const JobProgram> program;
+    Resources need;
     Stage stage = Stage::waiting;
     Interruption interruption = Interruption::none;
     Instant arrived;
@@ -122,6 +124,7 @@ class Core {
     bool staged = false;
     bool on_hold = false;  ///< See `sigterm_hold` and `result_hold`.
     std::optional<TaskProgress> progress;
+    std::uint64_t used_memory = 0;
     Instant next_progress_report;
   };
 

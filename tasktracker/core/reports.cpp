@@ -27,6 +27,13 @@ void Core::on_progress(AttemptId id, TaskProgress progress) {
   progress_due_.emplace(attempt->next_progress_report, id);
 }
 
+void Core::on_memory_used(AttemptId id, std::uint64_t bytes) {
+  Attempt* attempt = find(id);
+  if (!attempt || attempt->stage != Stage::running) return;
+  attempt->used_memory = bytes;
+  progress_due_.emplace(attempt->next_progress_report, id);
+}
+
 bool Core::reports_are_due(Instant now) const {
   if (!reports_due_) return false;
   if (now >= *reports_due_) return true;
@@ -85,7 +92,8 @@ AttemptReport Core::describe(const Attempt& attempt, Instant now) {
   AttemptReport report{.launch = attempt.launch.id,
                        .elapsed = attempt.stage == Stage::running ? age : attempt.elapsed,
                        .age = age,
-                       .progress = attempt.progress};
+                       .progress = attempt.progress,
+                       .used_memory = attempt.used_memory};
   // A held failure keeps its room, because it may be the last failure that its job allows.
   report.room_is_free =
       attempt.stage == Stage::on_hold && attempt.result.state == AttemptState::succeeded;

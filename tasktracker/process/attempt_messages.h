@@ -32,7 +32,6 @@ struct JobSetup {
   std::string resolved_cwd;  ///< If set, it stands in for a `cwd` that is missing.
   std::vector<std::string> env;
   std::string stdin_data;
-  std::uint64_t memory_limit = 0;
   std::optional<Duration> time_limit;
   Duration linger{};
   ProcessSettings process;
@@ -46,9 +45,8 @@ struct JobSetup {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(cwd) & BOOST_NVP(resolved_cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
-        BOOST_NVP(memory_limit) & BOOST_NVP(time_limit) & BOOST_NVP(linger) & BOOST_NVP(process) &
-        BOOST_NVP(input_folder) & BOOST_NVP(output_folders) & BOOST_NVP(shell) &
-        BOOST_NVP(needs_login) & BOOST_NVP(confined);
+        BOOST_NVP(time_limit) & BOOST_NVP(linger) & BOOST_NVP(process) & BOOST_NVP(input_folder) &
+        BOOST_NVP(output_folders) & BOOST_NVP(shell) & BOOST_NVP(needs_login) & BOOST_NVP(confined);
   }
 };
 
@@ -67,6 +65,7 @@ struct TaskSetup {
   bool has_own_program = false;  ///< Other tasks of the job may run another file.
   std::string draft_id;          ///< Names its staged files.
   std::vector<std::string> stale_draft_ids;  ///< See `Launch::superseded`.
+  std::uint64_t memory_limit = 0;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -74,7 +73,7 @@ struct TaskSetup {
         BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(log_path) &
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
-        BOOST_NVP(stale_draft_ids);
+        BOOST_NVP(stale_draft_ids) & BOOST_NVP(memory_limit);
   }
 };
 
@@ -121,13 +120,14 @@ struct AttemptEvent {
   std::vector<OutputExtent> output;
   std::optional<AttemptResult> result;  ///< The task, and all that it started, is gone.
   std::vector<StagedFile> staged;
-  std::vector<Stream> dropped;  ///< With a result: it keeps only the head of these.
-  bool left_processes = false;  ///< It could not kill them, so this runner serves no other task.
+  std::vector<Stream> dropped;    ///< With a result: it keeps only the head of these.
+  bool left_processes = false;    ///< It could not kill them, so this runner serves no other task.
+  std::uint64_t used_memory = 0;  ///< If set, the event says only that the peak has grown to this.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(output) & BOOST_NVP(result) & BOOST_NVP(staged) & BOOST_NVP(dropped) &
-        BOOST_NVP(left_processes);
+        BOOST_NVP(left_processes) & BOOST_NVP(used_memory);
   }
 };
 

@@ -11,6 +11,7 @@
 
 #include "common/os/file_io.h"
 #include "common/os/system_time.h"
+#include "common/protocol/heartbeat.h"
 #include "tasktracker/process/process_tree.h"
 
 namespace muster::tasktracker {
@@ -19,6 +20,7 @@ namespace {
 constexpr Duration shortest_period = std::chrono::milliseconds{10};
 constexpr Duration longest_period = std::chrono::milliseconds{200};
 constexpr Duration period_without_limit = std::chrono::seconds{1};
+constexpr Duration time_to_sample_well = std::chrono::seconds{2};
 
 /// So that sampling a huge tree takes at most 2% of a core.
 constexpr int rest_for_each_unit_of_work = 50;
@@ -61,8 +63,18 @@ void MemoryWatch::sample(Instant now) {
   }
   exceeded_ = exceeded_ || over;
   peak_ = std::max(peak_, used);
+  sampled_well_ = now - started_ >= time_to_sample_well;
   const Duration work = muster::now().instant - now;
   due_ = now + std::max(period(now), work * rest_for_each_unit_of_work);
+}
+
+std::uint64_t MemoryWatch::take_growth() {
+  if (peak_ < std::max(small_memory, reported_ + reported_ / 16)) return 0;
+  return reported_ = peak_;
+}
+
+std::uint64_t MemoryWatch::used(std::uint64_t kernels_peak) const {
+  return sampled_well_ || exceeded_ ? peak_ : std::max(peak_, kernels_peak);
 }
 
 void shrink_footprint() {

@@ -17,7 +17,13 @@ class MemoryWatch {
   void sample(Instant now);
 
   std::uint64_t peak() const { return peak_; }
+  std::uint64_t limit() const { return limit_; }
   bool exceeded() const { return exceeded_; }
+  /// The peak, if it has grown enough since the last call to be worth a report. Otherwise 0.
+  std::uint64_t take_growth();
+  /// What the task needed. The kernel's peak misses no moment but counts mapped files, which tasks
+  /// share and can do without; so it serves only for a task too short to have been sampled well.
+  std::uint64_t used(std::uint64_t kernels_peak) const;
 
  private:
   Duration period(Instant now) const;
@@ -26,6 +32,8 @@ class MemoryWatch {
   Instant started_;
   Instant due_;
   std::uint64_t peak_ = 0;
+  std::uint64_t reported_ = 0;
+  bool sampled_well_ = false;
   bool suspected_ = false;
   bool exceeded_ = false;
 };

@@ -140,6 +140,8 @@ void Runner::advance_attempt(Instant now) {
     // While the daemon does not read, growth is dropped: the next event tells of it as well.
     const auto growth = attempt_->take_growth(now);
     if (growth && !daemon_.has_unsent()) daemon_.send(*growth);
+    const std::uint64_t memory = daemon_.has_unsent() ? 0 : attempt_->take_memory_growth();
+    if (memory > 0) daemon_.send(AttemptEvent{.used_memory = memory});
     return;
   }
   if (orphaned_) {

@@ -111,13 +111,22 @@ bool needs_job_folder(const TaskSetup& task) {
          is_relative(task.stderr_path) || is_relative(task.log_path);
 }
 
+/// Between two samples a task may pass its limit and fail to allocate, or the kernel may kill it
+/// for want of memory, which it does by SIGKILL.
+bool probably_lacked_memory(const AttemptResult& result, std::uint64_t limit) {
+  constexpr std::int32_t sigkill_in_a_shell = 137;
+  if (limit == 0 || result.exit_code == 0) return false;
+  const bool killed = result.signal == "SIGKILL" || result.exit_code == sigkill_in_a_shell;
+  return killed ? result.peak_memory > limit / 2 : result.used_memory > limit;
+}
+
 }  // namespace
 
 RunningAttempt::RunningAttempt(JobContext& job, TaskSetup task, Instant now)
     : job_(job),
       file_prefix_(task.file_prefix),
       output_(task.file_prefix),
-      memory_(job.setup().memory_limit, now) {
+      memory_(task.memory_limit, now) {
   if (job.setup().time_limit) time_limit_at_ = now + *job.setup().time_limit;
   try {
     start(std::move(task));
@@ -298,6 +307,7 @@ AttemptEvent RunningAttempt::conclude() {
       fail(error);
     }
   }
+  result_.used_memory = memory_.used(result_.peak_memory);
   result_.peak_memory = std::max(result_.peak_memory, memory_.peak());
   describe_ending();
   const std::optional<ConfinedView>& view = job_.setup().confined;
@@ -336,6 +346,7 @@ void RunningAttempt::describe_ending() {
   switch (ending_) {
     case Ending::by_itself:
       if (result_.exit_code == 0) result_.state = AttemptState::succeeded;
+      result_.past_memory_limit = probably_lacked_memory(result_, memory_.limit());
       break;
     case Ending::stopped:
       result_.state = AttemptState::killed;
@@ -345,9 +356,9 @@ void RunningAttempt::describe_ending() {
                                   format_duration(*job_.setup().time_limit));
       break;
     case Ending::memory_limit:
-      result_.error =
-          fmt::format("it reached a peak of {}, past its memory limit of {}",
-                      format_size(result_.peak_memory), format_size(job_.setup().memory_limit));
+      result_.error = fmt::format("it reached a peak of {}, past its memory limit of {}",
+                                  format_size(result_.peak_memory), format_size(memory_.limit()));
+      result_.past_memory_limit = true;
       break;
     case Ending::leftovers:
       result_.no_retry = result_.exit_code == 0;  // Otherwise the task failed anyway.

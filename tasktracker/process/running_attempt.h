@@ -37,6 +37,8 @@ class RunningAttempt {
 
   /// The streams that have grown since the last call, if a report of them is due.
   std::optional<AttemptEvent> take_growth(Instant now);
+  /// The peak of its memory, if a report of that is due. Otherwise 0.
+  std::uint64_t take_memory_growth() { return memory_.take_growth(); }
 
   bool over() const { return over_; }
   /// The attempt's last event. Call once over() is true.

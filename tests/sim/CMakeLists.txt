@@ -13,7 +13,7 @@ add_executable(
   oracle_attempts.cpp
   oracle_blame.cpp
   oracle_jobs.cpp
-  oracle_stages.cpp
+  oracle_memory.cpp oracle_stages.cpp
   clients.cpp
   faults.cpp
   simulation.cpp

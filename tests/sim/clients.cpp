@@ -138,7 +138,8 @@ void Clients::steer_something() {
     case 2:
       return retry(client, {id, task});
     case 3:
-      return retry(client, {id, task, random.between(1, 4), random.spread(1s, 30s)});
+      return retry(client, {id, task, random.between(1, 4) * memory_unit, random.spread(1s, 30s),
+                            random.one_of({0U, 5U}) * memory_unit});
     case 4:
       return update(client, {id, !job.record.options.hold});
     case 5:

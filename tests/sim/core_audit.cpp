@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobtracker/core/operations/modules.h"
+#include "jobtracker/core/schedule/job_lanes.h"
 #include "tests/sim/world.h"
 
 namespace muster::sim {
@@ -64,10 +65,12 @@ void audit_job(const Modules& core, const Job& job) {
 void audit_idleness(const Modules& core, const Tracker& tracker) {
   JobId fitting{};
   for (const auto& [id, job] : core.jobs.all()) {
-    if (!job.runnable() || !tracker.accepts(job.lane->shape, core.now.instant)) continue;
-    if (!tracker.free.fits(tracker.need_of(job.lane->shape))) return;
-    if (core.users.limits_of(job.lane->user) != UserLimits{}) continue;
-    if (core.scheduler.task_for(job, tracker)) fitting = std::max(fitting, id);
+    for (const auto& lane : ready_lanes(core.jobs, job)) {
+      if (!tracker.accepts(lane->shape, core.now.instant)) continue;
+      if (!tracker.free.fits(tracker.need_of(lane->shape))) return;
+      if (core.users.limits_of(lane->user) != UserLimits{}) continue;
+      if (core.scheduler.task_for(job, *lane, tracker)) fitting = std::max(fitting, id);
+    }
   }
   require(fitting == JobId{}, "no room is left unused", "job {} fits on {}", raw(fitting),
           tracker.name());

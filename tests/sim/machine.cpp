@@ -116,7 +116,7 @@ void Machine::advance() {
 // An ended attempt may still be in the core's ledger, since its event takes a moment.
 void Machine::check_accounts() const {
   ResourceLedger unused(options.info.capacity);
-  for (const Run* run : running()) unused.take(run->order.program->resources);
+  for (const Run* run : running()) unused.take(run->order.launch.need(*run->order.program));
   require(unused.fits(core_->available()), "the accounts add up",
           "{} counts as free what its processes use", name());
   require(!slots_.empty() || core_->available() == options.info.capacity, "the accounts add up",

@@ -25,6 +25,7 @@ struct Fate {
   bool kills_tasktracker = false;
   FaultOf fault = FaultOf::task;
   bool starts_nowhere = false;
+  std::uint64_t memory = 0;  ///< What it needs, from half of its length on.
 };
 
 /// What is wrong with a machine, across restarts of its tasktracker.
@@ -95,6 +96,7 @@ class Machine {
   void stop_attempt(const tasktracker::StopAttempt& order);
   void end_attempt_after(Slot& slot, Duration delay, AttemptState state);
   void end_attempt(Slot& slot, AttemptState state);
+  void use_memory(Slot& slot);
   void report_progress(Run& run, std::int64_t count);
   void rename(const Slot& slot);
 

@@ -49,13 +49,31 @@ void Machine::start_attempt(tasktracker::StartAttempt order) {
     world_.after(fate.length * count / (fate.counts + 1), tasks_,
                  [this, run = slot.run, count] { report_progress(*run, count); });
   }
+  use_memory(slot);
   if (slot.run->is_map()) map_output_.try_emplace(slot.run->order.launch.job);
   if (slot.run->is_reduce()) {
     world_.after(world_.random.up_to(fate.length), tasks_, [this, run = slot.run] {
       if (!run->end) shuffle(slots_.at(run->order.id));
     });
   }
-  end_attempt_after(slot, fate.length, fate.end);
+  end_attempt_after(slot, fate.length, slot.fate.end);
+}
+
+/// An attempt that needs more than its limit fails. Any other reports what it uses.
+void Machine::use_memory(Slot& slot) {
+  const tasktracker::StartAttempt& order = slot.run->order;
+  const std::uint64_t limit = order.launch.memory_limit(*order.program);
+  slot.run->past_memory_limit = limit > 0 && slot.fate.memory > limit;
+  if (slot.run->past_memory_limit) {
+    slot.fate.end = AttemptState::failed;
+    slot.fate.memory = limit + 1;
+  } else if (slot.fate.memory > 0) {
+    world_.after(slot.fate.length / 2, peer_.process,
+                 [this, id = order.id, bytes = slot.fate.memory] {
+                   core_->on_memory_used(id, bytes);
+                   advance_soon();
+                 });
+  }
 }
 
 std::shared_ptr<const Run> Machine::make_endless(tasktracker::AttemptId id) {
@@ -105,6 +123,8 @@ void Machine::end_attempt(Slot& slot, AttemptState state) {
     end.staged = run->writes_file() && run->fault == FaultOf::task &&
                  (state == AttemptState::succeeded || !run->is_reduce());
   }
+  end.result.used_memory = end.result.peak_memory = slot.fate.memory;
+  end.result.past_memory_limit = run->past_memory_limit && state == AttemptState::failed;
   end.result.missing = run->missing;
   end.result.command_started = run->fault == FaultOf::task;
   if (state == AttemptState::failed) end.result.fault = run->fault;

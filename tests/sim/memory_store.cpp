@@ -185,6 +185,17 @@ std::vector<JobDefinition> MemoryStore::jobs_with_key(const std::string& user,
   return found;
 }
 
+std::vector<jobtracker::JobRecord> MemoryStore::latest_jobs_named(const std::string& user,
+                                                                  const std::string& name,
+                                                                  std::size_t limit) {
+  std::vector<jobtracker::JobRecord> found;
+  for (auto next = jobs_.rbegin(); next != jobs_.rend() && found.size() < limit; ++next) {
+    const StoredJob& job = next->second;
+    if (job.definition->user == user && job.definition->name == name) found.push_back(job.record);
+  }
+  return found;
+}
+
 std::vector<DependencyRecord> MemoryStore::edges_from(JobId child) const {
   std::vector<DependencyRecord> edges;
   if (const auto found = parents_.find(child); found != parents_.end()) {

@@ -43,6 +43,9 @@ class MemoryStore final : public jobtracker::RecordReader {
   std::optional<jobtracker::LoadedJob> load_job(JobId job) override;
   std::vector<jobtracker::JobDefinition> jobs_with_key(const std::string& user,
                                                        const std::string& submit_key) override;
+  std::vector<jobtracker::JobRecord> latest_jobs_named(const std::string& user,
+                                                       const std::string& name,
+                                                       std::size_t limit) override;
   std::vector<jobtracker::DependencyRecord> dependencies_of(JobId child) override;
   std::vector<jobtracker::DependencyRecord> dependents_of(JobId parent) override;
   Program program(JobId job) override;

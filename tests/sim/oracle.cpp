@@ -13,7 +13,7 @@ void check_room(const Machine& machine) {
   ResourceLedger left(options.info.capacity);
   std::set<std::pair<std::string, std::string>> held;
   for (const Run* run : machine.running()) {
-    const Resources& need = run->order.program->resources;
+    const Resources need = run->order.launch.need(*run->order.program);
     require(left.fits(need), "nothing is oversubscribed", "{} is", machine.name());
     left.take(need);
     for (const auto& [resource, count] : need.named) {
@@ -69,6 +69,8 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
           program.resources == facts.resources,
       "a task is what was submitted", "#{} is not", id);
   check_sources(run);
+  require(launch.memory == facts.memory && launch.memory_limit(program) == facts.memory_limit,
+          "a task is what was submitted", "#{} has another claim or limit of memory", id);
 
   const TrackerInfo& info = machine.options.info;
   world_.count(Feature::label, !options.require.empty());
@@ -182,6 +184,7 @@ void Oracle::after_commit(const jobtracker::Changes& changes) {
     if (job.record.options.all_cpus) launch.resources.cpus = tracker.info.capacity.cpus;
     require(!tracker.lost && !tracker.draining && !tracker.suspended_until,
             "a task runs where it may", "#{} goes to {}", raw(id), tracker.info.name);
+    check_memory_claim(job, id, tracker);
     note_inputs(job, launch);
     note_company(job, job.tasks.at(launch.index), launch);
     check_launch(job, job.tasks.at(launch.index));

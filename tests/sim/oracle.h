@@ -49,6 +49,8 @@ struct Ledger {
     jobtracker::TaskIndex index = 0;
     SessionId session{};
     Resources resources;
+    std::uint64_t memory = 0;
+    std::uint64_t memory_limit = 0;
     bool withdrawn = false;  ///< The store has dropped it, as one that never started.
     bool may_rename = false;
     bool beside_sound_machine =
@@ -130,7 +132,13 @@ class Oracle final : public Witness {
   void note_culprit(const AttemptRecord& attempt);
   void count_needless_failure(const AttemptRecord& attempt, const Run& run);
   void check_blame(const jobtracker::Changes& changes, const TaskRecord& task);
-  bool has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts);
+  bool has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts,
+                         const TaskRecord& task);
+
+  // oracle_memory.cpp
+  void check_memory_claim(const MemoryStore::StoredJob& job, LaunchId id,
+                          const jobtracker::TrackerRecord& tracker);
+  void check_memory_failure(const TaskRecord& task, const AttemptRecord& attempt, const Run& run);
 
   // oracle_jobs.cpp
   void add_jobs(const std::vector<jobtracker::AddedJob>& added);

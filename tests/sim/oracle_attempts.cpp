@@ -109,6 +109,7 @@ void Oracle::check_ending(const TaskRecord& task, const AttemptRecord& attempt) 
       require(run != nullptr &&
                   (run->end == AttemptState::failed || run->rename_failed || run->flooded),
               true_result, "#{} did not fail", id);
+      if (attempt.result.past_memory_limit) return check_memory_failure(task, attempt, *run);
       require(!attempt.excused || run->fault != FaultOf::task, no_rerun, "#{} is excused", id);
       world_.count(Feature::excused_failure, attempt.excused);
       return count_needless_failure(attempt, *run);

@@ -61,7 +61,8 @@ void Oracle::count_needless_failure(const AttemptRecord& attempt, const Run& run
 }
 
 /// Whether the job could have had one without a defect, both before and after the transaction.
-bool Oracle::has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts) {
+bool Oracle::has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts,
+                               const TaskRecord& task) {
   const JobOptions& options = facts.submitted->spec.options;
   return std::ranges::any_of(head_.store().trackers(), [&](const auto& entry) {
     const jobtracker::TrackerRecord& tracker = entry.second;
@@ -69,6 +70,7 @@ bool Oracle::has_sound_machine(const jobtracker::Changes& changes, const Ledger:
     return sessions_[tracker.session].defect == Defect::none && !tracker.lost &&
            !tracker.draining && !tracker.suspended_until && !tracker.lifetime &&
            tracker.info.sharing == Sharing{.confines = true} && capacity.fits(options.resources) &&
+           tracker.info.capacity.memory > task.outgrown &&
            std::ranges::includes(tracker.info.labels, options.require) &&
            tracker.info.feature_level >= current_feature_level &&
            std::ranges::count(changes.removed_trackers, tracker.session) == 0 &&
@@ -83,7 +85,7 @@ void Oracle::check_blame(const jobtracker::Changes& changes, const TaskRecord& t
   const AttemptRecord& last = task.attempts.at(task.accepted.value() - 1);
   const Run* run = run_of(last.launch);
   if (last.result.state == AttemptState::failed && run != nullptr && run->fault != FaultOf::task) {
-    require(run->starts_nowhere || !has_sound_machine(changes, facts), own_fault,
+    require(run->starts_nowhere || !has_sound_machine(changes, facts, task), own_fault,
             "{}[{}] could have started on another machine", raw(task.job), task.index);
   }
   const auto is_collateral = [this](const AttemptRecord& attempt) {

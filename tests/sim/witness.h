@@ -25,6 +25,7 @@ struct Run {
   bool rename_failed = false;
   bool flooded = false;           ///< Its output does not fit on the jobtracker's disk.
   FaultOf fault = FaultOf::task;  ///< Any other, and its command has not started.
+  bool past_memory_limit = false;
   bool starts_nowhere = false;
   bool killed_on_full_disk = false;
 

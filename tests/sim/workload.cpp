@@ -9,6 +9,8 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr std::uint32_t widest_task = 4;
+/// The first machine has the most, so a task that has grown always has one to go to.
+constexpr std::uint32_t largest_memory = 6;
 
 }  // namespace
 
@@ -42,7 +44,9 @@ Workload::Workload(Cluster& cluster, Oracle& oracle)
               .rename_failure = seldom(),
               .map_reduce = often(),
               .flood = seldom(),
-              .typo = seldom()};
+              .typo = seldom(),
+              .growing_memory = often(),
+              .hungry = often()};
 
   const std::uint32_t machines = random_.between(1, 5);
   const bool names_clash = random_.percent(20);
@@ -64,15 +68,17 @@ void Workload::add_machine(std::size_t number, bool names_clash) {
   const bool first = number == 1;
   const std::string host = fmt::format("node{}", number);
   tasktracker::CoreOptions options{
-      .info = {.name = names_clash ? "node" : host,
-               .rename_if_taken = names_clash,
-               .capacity = {.cpus = random_.between(first ? widest_task : 1, 6),
-                            .memory = random_.between(first ? widest_task : 1, 8)},
-               .labels = {{"zone", first || random_.percent(50) ? "a" : "b"}},
-               .feature_level = current_feature_level - (!first && random_.percent(5) ? 1 : 0),
-               .host = host,
-               .sharing = {.confines = first || random_.percent(92),
-                           .only_user = !first && random_.percent(5) ? "ana" : ""}}};
+      .info = {
+          .name = names_clash ? "node" : host,
+          .rename_if_taken = names_clash,
+          .capacity = {.cpus = random_.between(first ? widest_task : 1, 6),
+                       .memory = (first ? largest_memory : random_.between(1, largest_memory)) *
+                                 memory_unit},
+          .labels = {{"zone", first || random_.percent(50) ? "a" : "b"}},
+          .feature_level = current_feature_level - (!first && random_.percent(5) ? 1 : 0),
+          .host = host,
+          .sharing = {.confines = first || random_.percent(92),
+                      .only_user = !first && random_.percent(5) ? "ana" : ""}}};
   if (first || random_.percent(40)) {
     options.units["gpu"] = {"0", "1", "2"};
     options.info.capacity.named = {{"gpu", 3}, {"licence", 2}};
@@ -115,7 +121,8 @@ NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
       .has_typo = random_.percent(chances_.typo),
       .task_with_bad_path = random_.percent(chances_.typo)
                                 ? std::optional<TaskNumber>(random_.between(1, 3))
-                                : std::nullopt};
+                                : std::nullopt,
+      .most_memory = random_.percent(chances_.hungry) ? random_.one_of({2U, 12U, 28U}) : 0};
 
   NewJob job{.spec = {.name = name,
                       .program = {.command = {name}, .env = {"JOB=" + name}},
@@ -167,7 +174,12 @@ JobOptions Workload::make_options() {
   if (random_.percent(chances_.wide)) need.cpus = random_.between(2, widest_task);
   options.all_cpus = random_.percent(chances_.wide / 3);
   if (random_.percent(chances_.unfit)) need.cpus = 999;
-  if (random_.percent(chances_.memory)) need.memory = random_.between(1, widest_task);
+  if (random_.percent(chances_.memory)) need.memory = random_.between(1, widest_task) * memory_unit;
+  if (random_.percent(chances_.growing_memory)) {
+    options.auto_memory = random_.percent(50);
+    need.memory = options.auto_memory ? 0 : random_.between(1, 4) * memory_unit / 4;
+    options.max_memory = need.memory * random_.one_of({3U, 8U, 64U});
+  }
   if (random_.percent(chances_.named)) need.named["gpu"] = random_.between(1, 2);
   if (random_.percent(chances_.named / 2)) need.named["licence"] = 1;
   if (random_.percent(chances_.label)) options.require["zone"] = "a";
@@ -253,6 +265,9 @@ Fate Workload::fate_of(const Machine& machine, const tasktracker::StartAttempt& 
             .rename_fails = random_.percent(chances_.rename_failure),
             .floods = random_.percent(chances_.flood),
             .kills_tasktracker = culprit_ == std::pair(job, order.launch.task)};
+  if (habits.most_memory > 0) {
+    fate.memory = (1 + order.launch.task * 11 % habits.most_memory) * memory_unit / 4;
+  }
   if (fate.floods) fate.output_bytes = max_inline_output + 1;
   const bool doomed = habits.doomed_task != 0 && order.launch.task == habits.doomed_task;
   if (doomed || random_.percent(habits.straggler_percent)) {

@@ -32,7 +32,7 @@ class Workload {
     std::uint32_t workflow, dependency, items, wide, memory, named, label, unfit, priority,
         max_running, hold, time_limit, retries, max_failures, speculate, max_lost, file, counters,
         large_output, failing, stragglers, short_tasks, runner_crash, rename_failure, map_reduce,
-        flood, typo;
+        flood, typo, growing_memory, hungry;
   };
 
   struct Habits {
@@ -43,6 +43,7 @@ class Workload {
     bool counts = false;
     bool has_typo = false;
     std::optional<TaskNumber> task_with_bad_path;
+    std::uint64_t most_memory = 0;  ///< In quarters of a `memory_unit`.
   };
 
   void add_machine(std::size_t number, bool names_clash);

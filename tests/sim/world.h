@@ -16,6 +16,8 @@
 
 namespace muster::sim {
 
+inline constexpr std::uint64_t memory_unit = 1 << 30;
+
 /// A check has failed. The message starts with the rule that was broken.
 struct Violation : std::runtime_error {
   using runtime_error::runtime_error;

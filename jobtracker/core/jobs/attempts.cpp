@@ -83,9 +83,9 @@ LiveAttempt JobTable::attempt(const Tracker& tracker, LaunchId launch) const {
 }
 
 void JobTable::add_attempt(const Job& job, const Task& task, const Tracker& tracker,
-                           LaunchId launch, bool spare) {
+                           LaunchId launch, std::shared_ptr<const Lane> lane, bool spare) {
   trackers_.add_attempt(tracker, launch,
-                        {job.id(), task.record().index, job.lane, job.risk_of(task)}, spare);
+                        {job.id(), task.record().index, std::move(lane), job.risk_of(task)}, spare);
   ++own(job).edit_open().launches;
   notify(&JobObserver::on_attempt_added, LiveAttempt{job, task, tracker, launch});
 }
@@ -94,10 +94,12 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
   const Task& task = own(job).materialize(index);
   const LaunchId id = context_.journal.new_launch_id();
   TaskRecord& record = own(job).edit(task);
+  std::shared_ptr<const Lane> lane = lane_of(job, record.outgrown);
+  const std::uint64_t memory = tracker.need_of(lane->shape).memory;
   record.attempts.push_back(
-      {.launch = id, .session = tracker.session(), .tracker = tracker.name()});
+      {.launch = id, .session = tracker.session(), .tracker = tracker.name(), .memory = memory});
   own(job).move(task, TaskPhase::Launched{});
-  add_attempt(job, task, tracker, id, spare);
+  add_attempt(job, task, tracker, id, std::move(lane), spare);
 
   const std::size_t number = record.attempts.size() - (replaces_previous(record) ? 1 : 0);
   const bool lacks_program =
@@ -106,7 +108,9 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
                                       .task = job.numbering.number(index),
                                       .attempt = static_cast<std::uint32_t>(number),
                                       .spare = spare,
-                                      .superseded = superseded_launches(record)});
+                                      .superseded = superseded_launches(record),
+                                      .memory = memory,
+                                      .memory_is_estimate = !has_memory_limit(job.options())});
   if (!lacks_program) return;
   trackers_.actions_for(tracker)->programs.push_back({.job = job.id(),
                                                       .array = job.definition->array,
@@ -118,8 +122,9 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
 /// After a restart.
 void JobTable::resume_attempt(const Job& job, const Task& task, const AttemptRecord& attempt) {
   const Tracker& tracker = trackers_.at(attempt.session);
-  add_attempt(job, task, tracker, attempt.launch,
-              !attempt.started && !tracker.free.fits(tracker.need_of(job.lane->shape)));
+  const std::shared_ptr<const Lane> lane = lane_claiming(job, tracker, attempt.memory);
+  add_attempt(job, task, tracker, attempt.launch, lane,
+              !attempt.started && !tracker.free.fits(tracker.need_of(lane->shape)));
   if (!attempt.started) return;
   const Duration age = std::max(context_.now.wall - *attempt.started, Duration{});
   trackers_.start_attempt(tracker, attempt.launch, context_.now.instant - age);
@@ -226,8 +231,12 @@ void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, boo
   if (result.state == AttemptState::succeeded) learn_duration(job.edit(), attempt.record().elapsed);
   job.edit().cpu_time = std::min(job.record().cpu_time, Duration::max() / 2) + result.cpu_time;
   job.edit().stored_bytes += stored_bytes(result);
-  if (excused && result.fault != FaultOf::machine_for_job)
+  if (excused && result.past_memory_limit) {
+    task.outgrown = std::max(task.outgrown, attempt.record().memory);
+    if (state == State::pending) ++job.edit().memory.reruns;
+  } else if (excused && result.fault != FaultOf::machine_for_job) {
     task.unfit_trackers.push_back(attempt.tracker.session());
+  }
   if (has_ended(state)) {
     task.accepted = static_cast<std::uint32_t>(&attempt.record() - task.attempts.data()) + 1;
   } else if (result.state == AttemptState::failed && !excused) {

@@ -66,7 +66,8 @@ Restriction Job::restriction_of(const Task& task, std::optional<SessionId> avoid
   if (avoided) not_on.insert(*avoided);
   return {.not_on = {not_on.begin(), not_on.end()},
           .risk = risk_of(task),
-          .could_not_start = !avoided && !not_on.empty()};
+          .could_not_start = !avoided && !not_on.empty(),
+          .outgrown = task.record().outgrown};
 }
 
 // Machines also crash by themselves, so only a task's last allowed attempt is kept apart.

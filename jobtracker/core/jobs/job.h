@@ -26,6 +26,7 @@ struct Restriction {
   CrashRisk risk = CrashRisk::none;
   bool could_not_start = false;    ///< `not_on` applies until no other tasktracker is left.
   bool despite_exclusion = false;  ///< Only tasktrackers on which its job keeps failing are left.
+  std::uint64_t outgrown = 0;      ///< It needs more memory than this.
 
   auto operator<=>(const Restriction&) const = default;
 };
@@ -39,7 +40,7 @@ struct AttemptPhase {
   struct Committing {};  ///< It has been told to give its files their real names.
   struct Ended {
     AttemptResult result;
-    bool excused = false;  ///< It failed by its machine's fault, at no cost to its task.
+    bool excused = false;  ///< It failed at no cost to its task.
   };
   struct Withdrawn {};  ///< Its command never started, and it leaves no record.
 
@@ -180,8 +181,9 @@ class Job {
 
   const std::shared_ptr<const JobDefinition> definition;
   const TaskNumbering numbering;
-  std::shared_ptr<const Lane> lane;
-  std::uint32_t pins = 0;  ///< While there are any, it stays in memory.
+  std::shared_ptr<const Lane> lane;        ///< Of what its options ask for.
+  std::shared_ptr<const Lane> claim_lane;  ///< The same, with the memory that a new task claims.
+  std::uint32_t pins = 0;                  ///< While there are any, it stays in memory.
 
  private:
   void mark_changed();

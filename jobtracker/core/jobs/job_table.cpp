@@ -9,19 +9,6 @@ const Job* JobTable::find(JobId id) const {
   return found == jobs_.end() || found->second.forgotten() ? nullptr : &found->second;
 }
 
-void JobTable::choose_lane(Job& job) {
-  if (lanes_.size() > 2 * lanes_after_sweep_) {
-    std::erase_if(lanes_, [](const auto& entry) { return entry.second.expired(); });
-    lanes_after_sweep_ = lanes_.size();
-  }
-  const JobOptions& options = job.options();
-  Lane lane{job.definition->user,
-            {options.resources, options.require, options.time_limit, job.definition->feature_level,
-             options.all_cpus, context_.users.owner_of(job.definition->user)}};
-  std::weak_ptr<const Lane>& known = lanes_[{lane.user, lane.shape}];
-  known = job.lane = known.expired() ? std::make_shared<const Lane>(std::move(lane)) : known.lock();
-}
-
 const Job& JobTable::load(LoadedJob loaded) {
   const JobId id = loaded.record.id;
   Job& job = jobs_.try_emplace(id, std::move(loaded), changed_).first->second;

@@ -65,6 +65,14 @@ class JobTable {
   void forget_typical_time(const Job& job) { own(job).edit().typical_time.reset(); }
   void note_output_discarded(const Job& job);
 
+  // lanes.cpp: what the tasks of a job claim.
+
+  /// For a task that has passed a memory limit of `outgrown`, or none if that is 0.
+  std::shared_ptr<const Lane> lane_of(const Job& job, std::uint64_t outgrown) const;
+  void set_memory(const Job& job, const MemoryRecord& memory);
+  /// A running attempt claims so much memory from now on, free or not.
+  void set_claim(const LiveAttempt& attempt, std::uint64_t memory);
+
   // tasks.cpp: a task's way from waiting to its end.
 
   /// Makes the tasks of a job that has entered memory ready, and resumes its live attempts.
@@ -122,6 +130,9 @@ class JobTable {
     for (JobObserver* observer : observers_) (observer->*event)(arguments...);
   }
 
+  std::shared_ptr<const Lane> shared_lane(const Job& job, Shape shape) const;
+  std::shared_ptr<const Lane> lane_claiming(const Job& job, const Tracker& tracker,
+                                            std::uint64_t memory) const;
   void choose_lane(Job& job);
   void read_wanted_jobs();
 
@@ -133,7 +144,7 @@ class JobTable {
   void give_up(Job& job);
 
   void add_attempt(const Job& job, const Task& task, const Tracker& tracker, LaunchId launch,
-                   bool spare);
+                   std::shared_ptr<const Lane> lane, bool spare);
   void resume_attempt(const Job& job, const Task& task, const AttemptRecord& attempt);
   void mark_started(const LiveAttempt& attempt, Duration age);
   void free_room(const LiveAttempt& attempt);
@@ -152,8 +163,8 @@ class JobTable {
   std::set<JobId> wanted_;
   std::vector<JobId> may_unload_;
 
-  std::map<std::pair<std::string, Shape>, std::weak_ptr<const Lane>> lanes_;
-  std::size_t lanes_after_sweep_ = 0;
+  mutable std::map<std::pair<std::string, Shape>, std::weak_ptr<const Lane>> lanes_;
+  mutable std::size_t lanes_after_sweep_ = 0;
 };
 
 }  // namespace muster::jobtracker

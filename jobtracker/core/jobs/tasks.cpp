@@ -58,7 +58,8 @@ void JobTable::make_ready(Job& job, const Task& task) {
 
 /// After a failure, the task prefers another tasktracker for a while, if there is one.
 void JobTable::make_ready_elsewhere(Job& job, const Task& task) {
-  if (trackers_.pool().count_suited(job.lane->shape) < 2) return make_ready(job, task);
+  if (trackers_.pool().count_suited(lane_of(job, task.record().outgrown)->shape) < 2)
+    return make_ready(job, task);
   job.move(task,
            TaskPhase::Ready{job.restriction_of(task, task.record().attempts.back().session),
                             context_.timers.start(context_.now.instant + avoidance,

@@ -86,6 +86,10 @@ std::string why_none_suits(const Modules& core, const Shape& shape) {
                        plural(shape.need.cpus, "CPU"), cpus);
   }
   const auto memory = largest(offers, [](const Resources& offer) { return offer.memory; });
+  if (memory < shape.need.memory && shape.memory_wanted > 0) {
+    return fmt::format("it needs more memory than the {} of the largest tasktracker",
+                       format_size(memory));
+  }
   if (memory < shape.need.memory) {
     return fmt::format("it asks for {} of memory; the largest tasktracker has {}",
                        format_size(shape.need.memory), format_size(memory));
@@ -113,8 +117,8 @@ std::string with_cause(const std::string& words, const std::string& cause, const
 
 /// Some tasktracker suits the job.
 std::string why_none_is_free(const Modules& core, const User& user, const Job& job,
-                             const Restriction& restriction) {
-  const Shape& shape = job.lane->shape;
+                             const Lane& lane, const Restriction& restriction) {
+  const Shape& shape = lane.shape;
   const Tracker* nearest = nullptr;
   const Tracker* unwilling = nullptr;
   const auto distance = [&](const Tracker& tracker) {
@@ -124,7 +128,8 @@ std::string why_none_is_free(const Modules& core, const User& user, const Job& j
   for (const Tracker* tracker : core.trackers.by_silence()) {
     if (core.health.exclusion(job.id(), tracker->session()) != nullptr ||
         std::ranges::binary_search(restriction.not_on, tracker->session()) ||
-        !core.scheduler.admits(job, *tracker, restriction.risk)) {
+        !core.scheduler.admits(job, *tracker, restriction.risk) ||
+        core.scheduler.awaits_larger(job, lane, restriction, *tracker)) {
       continue;
     }
     if (!tracker->accepts(shape, core.now.instant)) {
@@ -166,15 +171,16 @@ std::string why_none_is_free(const Modules& core, const User& user, const Job& j
   return fmt::format("the room on {} is kept for a task that is ahead of it", nearest->name());
 }
 
-std::string why_no_room(const Modules& core, const User& user, const Job& job,
+std::string why_no_room(const Modules& core, const User& user, const Job& job, const Lane& lane,
                         const Restriction& restriction) {
-  const Shape& shape = job.lane->shape;
+  const Shape& shape = lane.shape;
   if (core.disk_full) return "the jobtracker's disk is full, so it starts nothing";
   if (std::string reason = core.quotas.why_reached(*job.lane); !reason.empty()) return reason;
   if (std::string reason = why_none_suits(core, shape); !reason.empty()) return reason;
   const std::string refusal =
       why_equipped_refuses(core.trackers.pool(), shape, /*also_for_one_user=*/false);
-  return why_none_is_free(core, user, job, restriction) + (refusal.empty() ? "" : "; " + refusal);
+  return why_none_is_free(core, user, job, lane, restriction) +
+         (refusal.empty() ? "" : "; " + refusal);
 }
 
 /// What keeps a task that is ready from some tasktrackers, as a clause to go on with; or nothing.
@@ -208,6 +214,20 @@ std::string why_not_everywhere(const Modules& core, const User& user, const Job&
   return excluded == 1 ? words : words + "; likewise " + plural(excluded - 1, "other tasktracker");
 }
 
+/// Where the claim comes from, unless the job's options name it: a clause to go on with, or
+/// nothing.
+std::string why_this_memory(const User& user, const Job& job, const Lane& lane,
+                            const Restriction& restriction) {
+  if (&lane == job.lane.get() || !user.controls(job.definition->user)) return {};
+  if (&lane != job.claim_lane.get()) {
+    return fmt::format("; it passed a memory limit of {}, and now gets more",
+                       format_size(restriction.outgrown));
+  }
+  if (lane.shape.memory_by_cpus) return {};
+  return fmt::format("; by the peaks so far, a task claims {} of memory",
+                     format_size(lane.shape.memory_wanted));
+}
+
 std::string with_news(const std::string& reason, const Supply& supply) {
   return supply.news.empty() ? reason : reason + "; " + supply.news;
 }
@@ -216,9 +236,11 @@ std::string with_news(const std::string& reason, const Supply& supply) {
 std::string explain_ready(const Modules& core, const User& user, const Job& job, const Task* task) {
   const bool restricted = task != nullptr && task->restriction() != nullptr;
   const Restriction restriction = restricted ? *task->restriction() : Restriction{};
-  return with_news(why_no_room(core, user, job, restriction) +
+  const std::shared_ptr<const Lane> lane = core.jobs.lane_of(job, restriction.outgrown);
+  return with_news(why_no_room(core, user, job, *lane, restriction) +
+                       why_this_memory(user, job, *lane, restriction) +
                        why_not_everywhere(core, user, job, task, restriction),
-                   core.settings.supply(job.lane->shape));
+                   core.settings.supply(lane->shape));
 }
 
 /// What holds up every task of the job, if anything does.

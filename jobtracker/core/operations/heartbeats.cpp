@@ -28,8 +28,9 @@ void apply_report(Modules& core, const Tracker& tracker, AttemptReport report) {
   }
   clamp_report(report, attempt.record());
   core.jobs.on_progress(attempt, report);
-  if (!report.result) return;
-  const bool excused = core.health.excuse(attempt, *report.result);
+  if (!report.result) return core.memory.on_memory_used(attempt, report.used_memory);
+  const bool excused =
+      core.memory.excuse(attempt, *report.result) || core.health.excuse(attempt, *report.result);
   core.jobs.on_result(attempt, std::move(report), excused);
 }
 

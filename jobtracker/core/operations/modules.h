@@ -7,6 +7,7 @@
 #include "jobtracker/core/operations/waiters.h"
 #include "jobtracker/core/rules/dependencies.h"
 #include "jobtracker/core/rules/grants.h"
+#include "jobtracker/core/rules/memory_claims.h"
 #include "jobtracker/core/rules/stages.h"
 #include "jobtracker/core/schedule/scheduler.h"
 #include "jobtracker/core/schedule/tally.h"
@@ -18,16 +19,17 @@ struct Modules : Context {
   bool disk_full = false;
 
   TrackerTable trackers{*this, scheduler};
-  JobTable jobs{
-      *this,
-      trackers,
-      {&usage, &stages, &dependencies, &health, &streaks, &grants, &scheduler, &tally, &waiters}};
+  JobTable jobs{*this,
+                trackers,
+                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &scheduler,
+                 &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};
   Health health{*this, trackers, jobs};
   FailureStreaks streaks{*this, trackers, jobs};
   Grants grants{*this, jobs};
+  MemoryClaims memory{*this, trackers, jobs};
   UsageTable usage{*this, trackers, jobs};
   Quotas quotas{*this, trackers, usage};
 

@@ -3,6 +3,7 @@
 
 #include "jobtracker/core/operations/explain.h"
 #include "jobtracker/core/operations/explain_refusal.h"
+#include "jobtracker/core/schedule/job_lanes.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -91,7 +92,7 @@ Backlog Core::backlog() const {
     auto tasks = static_cast<double>(queue->jobs.size());
     for (const auto& [rank, job] : queue->jobs) {
       if (++counted > most_jobs_counted) break;
-      tasks += static_cast<double>(count_ready_tasks(*job)) - 1;
+      tasks += static_cast<double>(count_ready_in_lane(modules_->jobs, *job, *queue->lane)) - 1;
     }
     tasks = std::min(tasks, static_cast<double>(modules_->quotas.tasks_allowed(*queue->lane)));
     if (tasks > 0) backlog.push_back({queue->lane->shape, tasks});

@@ -55,6 +55,10 @@ void clamp_result(AttemptResult& result, const AttemptRecord& attempt) {
     result.state = AttemptState::failed;
     result.error = "its tasktracker reported its output wrongly";
   }
+
+  result.used_memory = std::min(result.used_memory, limits::resource_amount);
+  result.past_memory_limit &=
+      result.state == AttemptState::failed && result.fault == FaultOf::task && !result.no_retry;
 }
 
 }  // namespace
@@ -62,6 +66,7 @@ void clamp_result(AttemptResult& result, const AttemptRecord& attempt) {
 void clamp_report(AttemptReport& report, const AttemptRecord& attempt) {
   bound(report.elapsed);
   bound(report.age);
+  report.used_memory = std::min(report.used_memory, limits::resource_amount);
   if (report.progress) clamp_progress(*report.progress);
   if (report.phase != Phase::awaiting_commit && report.phase != Phase::ended) {
     return report.result.reset();

@@ -51,7 +51,11 @@ class Retry : public std::enable_shared_from_this<Retry> {
       throw Refusal(errors::conflict, fmt::format("job {} cannot run: {}", raw(job.id()), *reason));
     }
     JobOptions options = job.options();
-    if (request_.memory) options.resources.memory = *request_.memory;
+    if (request_.memory) {
+      options.resources.memory = *request_.memory;
+      options.max_memory = request_.max_memory;
+      options.auto_memory = request_.auto_memory;
+    }
     if (request_.time_limit) options.time_limit = request_.time_limit;
     check_options(options);
 

@@ -17,7 +17,7 @@
 namespace muster::jobtracker {
 namespace {
 
-class Submission {
+class Submission : public std::enable_shared_from_this<Submission> {
  public:
   Submission(Modules& core, User user, SubmitWorkflowRequest request)
       : core_(core),
@@ -37,6 +37,20 @@ class Submission {
       }
     }
     return ids;
+  }
+
+  /// Has the next round read what its jobs with `--memory auto` start from.
+  void read_memory() {
+    for (const NewJob& job : request_.jobs) {
+      if (!job.spec.options.auto_memory) continue;
+      core_.journal.read(
+          [user = user_.name, name = job.spec.name](RecordReader& reader) {
+            return read_earlier_memory(reader, user, name);
+          },
+          [self = shared_from_this(), name = job.spec.name](MemoryRecord memory) {
+            self->memory_[name] = memory;
+          });
+    }
   }
 
   /// `earlier` are the stored jobs that have the same key.
@@ -178,6 +192,7 @@ class Submission {
                      .unstarted = IndexSet(0, size),
                      .priority_by_admin = user_.role == Role::admin,
                      .stored_bytes = bytes};
+    if (record.options.auto_memory) record.memory = memory_.at(spec.name);
 
     AddedJob added{
         .definition = core_.jobs.add(std::move(definition), std::move(record)).definition,
@@ -235,6 +250,7 @@ class Submission {
   SubmitWorkflowRequest request_;
   WorkflowNames names_;
   Digest workflow_env_;
+  std::map<std::string, MemoryRecord> memory_;  ///< By the job's name.
 };
 
 }  // namespace
@@ -250,6 +266,7 @@ void Core::submit(User user, SubmitWorkflowRequest request, Reply<SubmitWorkflow
   core.journal.unless_refused(reply, [&] {
     const auto submission = std::make_shared<Submission>(core, user, std::move(request));
     core.jobs.prefetch(submission->earlier_parents());
+    submission->read_memory();
     core.journal.read(
         [name = user.name, key = submission->key()](RecordReader& reader) {
           return key.empty() ? std::vector<JobDefinition>{} : reader.jobs_with_key(name, key);

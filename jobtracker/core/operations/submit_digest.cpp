@@ -58,7 +58,11 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("the map/reduce", steps.mapper, steps.reducer, steps.combiner, steps.properties,
          steps.output_folder);
   option("--cpus", options.resources.cpus, options.all_cpus);
-  option("--memory", options.resources.memory);
+  if (options.max_memory > 0 || options.auto_memory) {
+    option("--memory", options.resources.memory, options.max_memory, options.auto_memory);
+  } else {
+    option("--memory", options.resources.memory);
+  }
   option("--resource", options.resources.named);
   option("--require", options.require);
   option("--priority", static_cast<std::uint32_t>(options.priority));

@@ -74,7 +74,7 @@ void FailureStreaks::on_ended(const Job& job) {
 
 void FailureStreaks::on_result(const LiveAttempt& attempt, const AttemptResult& result,
                                State /*next*/) {
-  if (!is_small(attempt.job)) return;
+  if (!is_small(attempt.job) || result.past_memory_limit) return;
   if (result.state == AttemptState::failed && result.fault == FaultOf::task &&
       attempt.record().elapsed < longest_quick_failure) {
     return note_failure(attempt);

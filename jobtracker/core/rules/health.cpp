@@ -118,7 +118,7 @@ bool Health::excuse(const LiveAttempt& attempt, const AttemptResult& result) {
   std::vector<SessionId> tried = attempt.task.record().unfit_trackers;
   tried.push_back(attempt.tracker.session());
   if (tried.size() >= most_trackers_for_task) return false;
-  return trackers_left(attempt.job, tried) != TrackersLeft::none ||
+  return trackers_left(attempt.job, attempt.task.record().outgrown, tried) != TrackersLeft::none ||
          (result.fault == FaultOf::machine &&
           std::ranges::count(tried, tried.back()) < tries_on_last_tracker);
 }
@@ -132,7 +132,7 @@ void Health::on_result(const LiveAttempt& attempt, const AttemptResult& result, 
   if (result.state == AttemptState::failed && result.fault == FaultOf::task) {
     if (history.record.cannot_start && result.command_started && is_news)
       health.clear_doubt(history);
-    note_failure(attempt, result);
+    if (!result.past_memory_limit) note_failure(attempt, result);
   }
   if (result.state != AttemptState::succeeded) return;
 
@@ -154,7 +154,8 @@ void Health::note_failure(const LiveAttempt& attempt, const AttemptResult& resul
   TrackerHistory& history = health.trackers.at(attempt.tracker.session());
   TrackerHistoryRecord& record = history.record;
   const bool was_doubted = history.is_doubted();
-  const auto slots = attempt.tracker.slots.find(attempt.job.lane.get());
+  const auto slots =
+      attempt.tracker.slots.find(attempt.tracker.attempts.at(attempt.launch).lane.get());
   const std::uint64_t of_lane = slots == attempt.tracker.slots.end() ? 1 : slots->second;
   if (!was_doubted) {
     record.slots =

@@ -104,7 +104,8 @@ class Health final : public JobObserver {
   bool review(const Job& job);
   Evidence gather_evidence(const Job& job);
   bool ease_restrictions(const Job& job);
-  TrackersLeft trackers_left(const Job& job, const std::vector<SessionId>& tried) const;
+  TrackersLeft trackers_left(const Job& job, std::uint64_t outgrown,
+                             const std::vector<SessionId>& tried) const;
   bool is_available(SessionId session, const Job& job) const;
   bool has_untried_tracker(const Job& job) const;
   bool was_lost_recently(const Tracker& tracker, const Job& job) const;

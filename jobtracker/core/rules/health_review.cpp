@@ -115,13 +115,14 @@ bool Health::was_lost_recently(const Tracker& tracker, const Job& job) const {
 }
 
 /// Where a task of the job could still start, apart from `tried`.
-Health::TrackersLeft Health::trackers_left(const Job& job,
+Health::TrackersLeft Health::trackers_left(const Job& job, std::uint64_t outgrown,
                                            const std::vector<SessionId>& tried) const {
   const auto is_new = [&tried](SessionId session) {
     return std::ranges::count(tried, session) == 0;
   };
   TrackersLeft left = TrackersLeft::none;
-  const bool has_good_one = trackers_.any_available(job.lane->shape, [&](const Tracker& tracker) {
+  const std::shared_ptr<const Lane> lane = jobs_.lane_of(job, outgrown);
+  const bool has_good_one = trackers_.any_available(lane->shape, [&](const Tracker& tracker) {
     const TrackerHistory* known = history(job.id(), tracker.session());
     if (!is_new(tracker.session()) || (known != nullptr && known->record.cannot_start))
       return false;
@@ -182,10 +183,11 @@ bool Health::ease_restrictions(const Job& job) {
   std::vector<std::pair<TaskIndex, Restriction>> eased;
   for (const auto& [restriction, indices] : job.open().restricted) {
     if (!restriction.could_not_start) continue;
-    const TrackersLeft left = trackers_left(job, restriction.not_on);
+    const TrackersLeft left = trackers_left(job, restriction.outgrown, restriction.not_on);
     Restriction milder = restriction;
     milder.despite_exclusion = left == TrackersLeft::only_excluded;
-    if (left == TrackersLeft::none) milder = {.risk = restriction.risk};
+    if (left == TrackersLeft::none)
+      milder = {.risk = restriction.risk, .outgrown = restriction.outgrown};
     if (milder == restriction) continue;
     for (const TaskIndex index : indices) eased.emplace_back(index, milder);
   }
@@ -199,7 +201,7 @@ bool Health::review(const Job& job) {
   const Evidence evidence = gather_evidence(job);
   health.starts_nowhere = evidence.cannot_start > 0 && !evidence.may_be_starting &&
                           ((evidence.cannot_start >= most_trackers_for_job && !evidence.ran) ||
-                           trackers_left(job, {}) == TrackersLeft::none);
+                           trackers_left(job, 0, {}) == TrackersLeft::none);
 
   bool changed = std::exchange(health.review_due, false);
   bool troubled = false;

@@ -23,37 +23,54 @@ double JobQueue::Account::usage(Instant now) const {
   return used + static_cast<double>(cpus_in_use) * elapsed.count();
 }
 
-void JobQueue::remove(Entry& entry) {
-  LaneQueue& queue = *std::exchange(entry.queue, nullptr);
-  Account& account = accounts_[queue.lane->user];
-  account.lanes.erase(queue.jobs.begin()->first);
-  queue.jobs.erase(entry.rank);
-  if (queue.jobs.empty()) {
-    lanes_.erase(queue.lane.get());
-  } else {
-    account.lanes.emplace(queue.jobs.begin()->first, &queue);
-  }
+void JobQueue::list(LaneQueue& queue) {
+  if (queue.passed_over) return;
+  accounts_[queue.lane->user].lanes.emplace(queue.jobs.begin()->first, &queue);
 }
 
-void JobQueue::update(const Job& job, Instant now) {
+void JobQueue::unlist(const LaneQueue& queue) {
+  if (!queue.jobs.empty()) accounts_[queue.lane->user].lanes.erase(queue.jobs.begin()->first);
+}
+
+void JobQueue::remove(const Place& place) {
+  LaneQueue& queue = *place.queue;
+  unlist(queue);
+  queue.jobs.erase(place.rank);
+  if (!queue.jobs.empty()) return list(queue);
+  if (queue.passed_over) std::erase(passed_over_, &queue);
+  lanes_.erase(queue.lane.get());
+}
+
+void JobQueue::update(const Job& job, const std::vector<std::shared_ptr<const Lane>>& lanes,
+                      Instant now) {
   Entry& entry = entries_[job.id()];
-  const bool runnable = job.runnable();
-  if (entry.queue != nullptr && (!runnable || entry.queue->lane != job.lane)) remove(entry);
-  if (!runnable) return;
+  if (entry.places.empty() && !lanes.empty()) {
+    if (entry.turn == 0) entry.turn = ++turns_;
+    Account& account = accounts_[job.definition->user];
+    if (account.lanes.empty()) level_usage(account, now);
+  }
+  std::erase_if(entry.places, [&](const Place& place) {
+    const bool leaves = std::ranges::find(lanes, place.queue->lane) == lanes.end();
+    if (leaves) remove(place);
+    return leaves;
+  });
 
-  if (entry.turn == 0) entry.turn = ++turns_;
   const std::int64_t urgency = -std::int64_t{job.options().priority};
-  const Rank rank{job.record().priority_by_admin ? urgency : 0, urgency, entry.cpus_held,
-                  entry.turn};
-  if (entry.queue != nullptr && entry.rank == rank) return;
-
-  LaneQueue& queue = lanes_.try_emplace(job.lane.get(), job.lane).first->second;
-  Account& account = accounts_[job.lane->user];
-  if (account.lanes.empty()) level_usage(account, now);
-  if (!queue.jobs.empty()) account.lanes.erase(queue.jobs.begin()->first);
-  if (std::exchange(entry.queue, &queue) != nullptr) queue.jobs.erase(entry.rank);
-  queue.jobs.emplace(entry.rank = rank, &job);
-  account.lanes.emplace(queue.jobs.begin()->first, &queue);
+  for (const std::shared_ptr<const Lane>& lane : lanes) {
+    const Rank rank{job.record().priority_by_admin ? urgency : 0, urgency, entry.cpus_held,
+                    entry.turn, -static_cast<std::int64_t>(lane->shape.need.memory)};
+    LaneQueue& queue = lanes_.try_emplace(lane.get(), lane).first->second;
+    const auto place = std::ranges::find(entry.places, &queue, &Place::queue);
+    if (place != entry.places.end() && place->rank == rank) continue;
+    unlist(queue);
+    if (place == entry.places.end()) {
+      entry.places.push_back({&queue, rank});
+    } else {
+      queue.jobs.erase(std::exchange(place->rank, rank));
+    }
+    queue.jobs.emplace(rank, &job);
+    list(queue);
+  }
 }
 
 // For a user who starts to wait. Shares count only while users compete: time in which one had
@@ -114,13 +131,15 @@ LaneQueue* JobQueue::next(Instant now) {
 }
 
 void JobQueue::pass_over(LaneQueue& queue) {
-  accounts_[queue.lane->user].lanes.erase(queue.jobs.begin()->first);
+  unlist(queue);
+  queue.passed_over = true;
   passed_over_.push_back(&queue);
 }
 
 void JobQueue::rewind() {
   for (LaneQueue* queue : std::exchange(passed_over_, {})) {
-    accounts_[queue->lane->user].lanes.emplace(queue->jobs.begin()->first, queue);
+    queue->passed_over = false;
+    list(*queue);
   }
 }
 

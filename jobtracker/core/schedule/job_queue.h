@@ -21,7 +21,8 @@ struct Rank {
   std::int64_t across_users = 0;  ///< An admin's priority, negated.
   std::int64_t within_user = 0;   ///< The job's priority, negated.
   std::int64_t cpus_held = 0;
-  std::uint64_t turn = 0;  ///< Unique. It grows each time that a job is served.
+  std::uint64_t turn = 0;   ///< The job's alone. It grows each time that the job is served.
+  std::int64_t memory = 0;  ///< The lane's, negated: of a job's tasks, the largest go first.
 
   auto operator<=>(const Rank&) const = default;
 };
@@ -34,12 +35,13 @@ struct LaneQueue {
   std::map<Rank, const Job*> jobs;
   /// No tasktracker had room the last time, so only those that have changed since can have any.
   std::optional<Instant> stuck_since;
+  bool passed_over = false;
 };
 
 class JobQueue {
  public:
-  /// Puts the job in its place if it is runnable, and takes it out otherwise.
-  void update(const Job& job, Instant now);
+  /// Puts the job in its place in these lanes, and takes it out of all others.
+  void update(const Job& job, const std::vector<std::shared_ptr<const Lane>>& lanes, Instant now);
   /// For a job that has ended.
   void erase(JobId job) { entries_.erase(job); }
   /// The job has taken this many CPUs or, if negative, given them up. It counts from update() on.
@@ -57,7 +59,7 @@ class JobQueue {
   /// Brings back the lanes that were passed over. Only launches may come between the two.
   void rewind();
 
-  bool has(JobId job) const { return entries_.contains(job) && entries_.at(job).queue != nullptr; }
+  bool has(JobId job) const { return entries_.contains(job) && !entries_.at(job).places.empty(); }
   std::int64_t cpus_held(JobId job) const {
     return entries_.contains(job) ? entries_.at(job).cpus_held : 0;
   }
@@ -65,9 +67,13 @@ class JobQueue {
   std::vector<const LaneQueue*> lanes() const;
 
  private:
+  struct Place {
+    LaneQueue* queue = nullptr;
+    Rank rank;  ///< Under which the job stands there.
+  };
+
   struct Entry {
-    LaneQueue* queue = nullptr;  ///< Null unless the job is runnable.
-    Rank rank;                   ///< Under which it stands there.
+    std::vector<Place> places;  ///< None unless the job is runnable.
     std::int64_t cpus_held = 0;
     std::uint64_t turn = 0;
   };
@@ -83,7 +89,9 @@ class JobQueue {
     Instant since;
   };
 
-  void remove(Entry& entry);
+  void list(LaneQueue& queue);
+  void unlist(const LaneQueue& queue);
+  void remove(const Place& place);
   void level_usage(Account& account, Instant now);
 
   std::map<std::string, Account> accounts_;

@@ -5,8 +5,8 @@
 // and go where most is free, which keeps them in one place with no state to keep.
 #include <algorithm>
 
+#include "jobtracker/core/schedule/job_lanes.h"
 #include "jobtracker/core/schedule/scheduler.h"
-#include "jobtracker/core/schedule/tally.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -32,7 +32,7 @@ std::optional<Placement> Scheduler::next_task() {
       if (left != pass_->unreserved.end()) left->second.take(tracker->need_of(queue->lane->shape));
       if (queue->stuck_since) queue->stuck_since = now;
       const Job& job = *job_for(*queue, *tracker);
-      return Placement{job, *task_for(job, *tracker), *tracker, false};
+      return Placement{job, *task_for(job, *queue->lane, *tracker), *tracker, false};
     }
     reserve(*queue);
     if (!queue->stuck_since) queue->stuck_since = now;
@@ -69,7 +69,7 @@ Shortage::Kind Scheduler::shortage(const Tracker& tracker, const Shape& shape) c
 const Job* Scheduler::job_for(const LaneQueue& queue, const Tracker& tracker) const {
   int asked = 0;
   for (const auto& [rank, job] : queue.jobs) {
-    if (task_for(*job, tracker)) return job;
+    if (task_for(*job, *queue.lane, tracker)) return job;
     if (++asked == most_jobs_asked) break;
   }
   return nullptr;
@@ -122,7 +122,8 @@ const Tracker* Scheduler::next_batch_target(const LaneQueue& queue) {
     --share;
   } else {
     tracker = roomiest_fit(queue);
-    share = (queue.jobs.size() - 1 + count_ready_tasks(queue.first())) / trackers_.pool().size();
+    share = (queue.jobs.size() - 1 + count_ready_in_lane(jobs_, queue.first(), *queue.lane)) /
+            trackers_.pool().size();
   }
   return tracker;
 }
@@ -151,7 +152,11 @@ void Scheduler::reserve(const LaneQueue& queue) {
 
   // A tenth of the cluster at most; but the chosen ones may be held up by a very long task, so
   // one more for each minute that the lane has waited.
-  const std::uint64_t ready = queue.jobs.size() + queue.first().open().ready.size();
+  const Job& first = queue.first();
+  const std::uint64_t ready =
+      queue.jobs.size() + (queue.lane == first.claim_lane
+                               ? first.open().ready.size()
+                               : count_ready_in_lane(jobs_, first, *queue.lane));
   const Instant now = context_.now.instant;
   const std::uint64_t minutes = (now - queue.stuck_since.value_or(now)) / std::chrono::minutes{1};
   const std::size_t count = std::min<std::size_t>(

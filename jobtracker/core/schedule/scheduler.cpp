@@ -1,5 +1,7 @@
 #include "jobtracker/core/schedule/scheduler.h"
 
+#include "jobtracker/core/schedule/job_lanes.h"
+
 namespace muster::jobtracker {
 
 void Scheduler::restore_share(const UsageRecord& usage) {
@@ -8,14 +10,14 @@ void Scheduler::restore_share(const UsageRecord& usage) {
 }
 
 void Scheduler::on_changed(const Job& job) {
-  queue_.update(job, context_.now.instant);
+  queue_.update(job, ready_lanes(jobs_, job), context_.now.instant);
   due_ = true;  // Also if it has left the queue: room may have been kept for it.
   if (job.options().speculate && !job.ended()) speculating_.insert(job.id());
 }
 
 void Scheduler::on_attempt_added(const LiveAttempt& attempt) {
   queue_.charge(attempt.job, attempt.tracker.need_of(attempt.job.lane->shape).cpus);
-  queue_.update(attempt.job, context_.now.instant);
+  queue_.update(attempt.job, ready_lanes(jobs_, attempt.job), context_.now.instant);
 }
 
 void Scheduler::on_room_freed(const LiveAttempt& attempt) {

@@ -42,8 +42,11 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   /// The next task to launch in this round. The caller launches it and asks again, until there is
   /// none.
   std::optional<Placement> next();
-  /// The job's next task that may go to that tasktracker. See task_choice.cpp.
-  std::optional<TaskIndex> task_for(const Job& job, const Tracker& tracker) const;
+  /// The job's next task in that lane that may go to that tasktracker. See task_choice.cpp.
+  std::optional<TaskIndex> task_for(const Job& job, const Lane& lane, const Tracker& tracker) const;
+  /// Whether the tasktracker has less memory than the task wants, and one with more may take it.
+  bool awaits_larger(const Job& job, const Lane& lane, const Restriction& restriction,
+                     const Tracker& tracker) const;
   /// Whether what has failed or runs on the tasktracker lets a task of the job start there.
   bool admits(const Job& job, const Tracker& tracker, CrashRisk risk) const;
   /// The running tasks that should get a second attempt. See speculation.cpp.
@@ -94,7 +97,7 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   // spares.cpp
   std::optional<Placement> next_spare();
   std::optional<Placement> spare_for(const Tracker& tracker);
-  std::uint64_t spares_wanted(const Tracker& tracker, const Job& job) const;
+  std::uint64_t spares_wanted(const Tracker& tracker, const Job& job, const Lane& lane) const;
 
   const Context& context_;
   const TrackerTable& trackers_;

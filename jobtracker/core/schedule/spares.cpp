@@ -56,8 +56,9 @@ std::optional<Placement> Scheduler::spare_for(const Tracker& tracker) {
   }
   if (queue == nullptr) return std::nullopt;
   const Job& job = queue->first();
-  const auto index = task_for(job, tracker);
-  if (!index || tracker.spares.size() >= spares_wanted(tracker, job)) return std::nullopt;
+  const auto index = task_for(job, *queue->lane, tracker);
+  if (!index || tracker.spares.size() >= spares_wanted(tracker, job, *queue->lane))
+    return std::nullopt;
   // A suspect needs a slot of its own, which further spares would keep from it.
   if (const Task* task = job.find(*index);
       task != nullptr && job.risk_of(*task) == CrashRisk::suspect)
@@ -65,7 +66,8 @@ std::optional<Placement> Scheduler::spare_for(const Tracker& tracker) {
   return Placement{job, *index, tracker, true};
 }
 
-std::uint64_t Scheduler::spares_wanted(const Tracker& tracker, const Job& job) const {
+std::uint64_t Scheduler::spares_wanted(const Tracker& tracker, const Job& job,
+                                       const Lane& lane) const {
   const auto typical = job.record().typical_time;
   if (!typical || *typical > longest_short_task || job.options().max_lost == 0) return 0;
   // A broken tasktracker would fail them all before the first failure is heard of.
@@ -73,9 +75,9 @@ std::uint64_t Scheduler::spares_wanted(const Tracker& tracker, const Job& job) c
   if (history == nullptr || !history->record.ran_well || history->is_doubted()) return 0;
 
   // A spare takes over the room of a task just like it.
-  const auto slots = tracker.slots.find(job.lane.get());
+  const auto slots = tracker.slots.find(&lane);
   if (slots == tracker.slots.end()) return 0;
-  if (!tracker.spares.empty() && tracker.attempts.at(*tracker.spares.begin()).lane != job.lane)
+  if (!tracker.spares.empty() && tracker.attempts.at(*tracker.spares.begin()).lane.get() != &lane)
     return 0;
   const auto per_slot = static_cast<std::uint64_t>(stock / std::max(*typical, Duration{1}));
   // Near the job's end, no tasktracker takes more than its share of what is left.

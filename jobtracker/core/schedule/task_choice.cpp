@@ -32,12 +32,27 @@ bool Scheduler::admits(const Job& job, const Tracker& tracker, CrashRisk risk) c
   });
 }
 
-std::optional<TaskIndex> Scheduler::task_for(const Job& job, const Tracker& tracker) const {
+bool Scheduler::awaits_larger(const Job& job, const Lane& lane, const Restriction& restriction,
+                              const Tracker& tracker) const {
+  const std::uint64_t offered = tracker.record().info.capacity.memory;
+  if (lane.shape.memory_wanted <= offered) return false;
+  Shape larger = lane.shape;
+  larger.need.memory = offered + 1;
+  return trackers_.any_available(larger, [&](const Tracker& other) {
+    return health_.exclusion(job.id(), other.session()) == nullptr &&
+           !std::ranges::binary_search(restriction.not_on, other.session()) &&
+           admits(job, other, restriction.risk) && quotas_.allows(lane, other);
+  });
+}
+
+std::optional<TaskIndex> Scheduler::task_for(const Job& job, const Lane& lane,
+                                             const Tracker& tracker) const {
   if (!admits(job, tracker, CrashRisk::none)) return std::nullopt;
   const TrackerHistory* exclusion = health_.exclusion(job.id(), tracker.session());
   const bool has_no_probe = exclusion != nullptr && exclusion->probes_left == 0;
   if (has_no_probe && exclusion->record.cannot_start) return std::nullopt;
-  const auto first = job.first_ready();
+  const bool takes_new = &lane == job.claim_lane.get() && !awaits_larger(job, lane, {}, tracker);
+  const auto first = takes_new ? job.first_ready() : std::nullopt;
   if (exclusion != nullptr && !has_no_probe && first) {
     return exclusion->record.cannot_start ? first
                                           : probe_of(job.open(), *first, exclusion->probes_sent);
@@ -49,7 +64,9 @@ std::optional<TaskIndex> Scheduler::task_for(const Job& job, const Tracker& trac
     if (std::ranges::binary_search(restriction.not_on, tracker.session())) {
       if (restriction.could_not_start) could_not_start_here += indices.size();
     } else if ((!has_no_probe || restriction.despite_exclusion) &&
-               admits(job, tracker, restriction.risk)) {
+               jobs_.lane_of(job, restriction.outgrown).get() == &lane &&
+               admits(job, tracker, restriction.risk) &&
+               !awaits_larger(job, lane, restriction, tracker)) {
       return *indices.begin();
     }
   }

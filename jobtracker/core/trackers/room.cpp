@@ -43,6 +43,14 @@ void TrackerTable::start_attempt(const Tracker& tracker, LaunchId launch, Instan
   pool_.update(holder);
 }
 
+void TrackerTable::move_attempt(const Tracker& tracker, LaunchId launch,
+                                std::shared_ptr<const Lane> lane) {
+  HeldAttempt& attempt = own(tracker).attempts.at(launch);
+  count_room(own(tracker), *attempt.lane, -1);
+  attempt.lane = std::move(lane);
+  count_room(own(tracker), *attempt.lane, 1);
+}
+
 void TrackerTable::free_room(const Tracker& tracker, LaunchId launch) {
   Tracker& holder = own(tracker);
   HeldAttempt& attempt = holder.attempts.at(launch);

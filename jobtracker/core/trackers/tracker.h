@@ -34,7 +34,7 @@ enum class CrashRisk : std::uint8_t {
 struct HeldAttempt {
   JobId job{};
   TaskIndex index = 0;
-  std::shared_ptr<const Lane> lane;  ///< The job's at the launch; `retry --memory` moves the job.
+  std::shared_ptr<const Lane> lane;  ///< Of its claim, which need not be its job's any longer.
   CrashRisk risk = CrashRisk::none;
   std::optional<Instant> started;
   bool room_is_free = false;

@@ -103,6 +103,8 @@ class TrackerTable {
   void add_attempt(const Tracker& tracker, LaunchId launch, HeldAttempt attempt, bool spare);
   /// A spare that has started takes its room, whether or not that is known to be free.
   void start_attempt(const Tracker& tracker, LaunchId launch, Instant when);
+  /// For one that holds room. It takes the new lane's, whether or not that is free.
+  void move_attempt(const Tracker& tracker, LaunchId launch, std::shared_ptr<const Lane> lane);
   /// The room goes to the tasktracker's spares first, as it does over there.
   void free_room(const Tracker& tracker, LaunchId launch);
   /// Its room must be free.

@@ -142,6 +142,15 @@ std::vector<JobDefinition> StoreReader::jobs_with_key(const std::string& user,
       user, submit_key);
 }
 
+std::vector<JobRecord> StoreReader::latest_jobs_named(const std::string& user,
+                                                      const std::string& name, std::size_t limit) {
+  return database_.all(record_in<JobRecord>,
+                       "SELECT j.record FROM job_definitions d /*+INDEXED BY jobs_by_name*/ "
+                       "CROSS JOIN jobs j WHERE d.id = j.id AND d.\"user\" = $1 AND d.name = $2 "
+                       "ORDER BY d.id DESC LIMIT $3",
+                       user, name, limit);
+}
+
 std::vector<DependencyRecord> StoreReader::dependencies_of(JobId child) {
   return database_.all(
       dependency_in,

@@ -18,6 +18,8 @@ class StoreReader : public RecordReader {
   std::optional<LoadedJob> load_job(JobId id) override;
   std::vector<JobDefinition> jobs_with_key(const std::string& user,
                                            const std::string& submit_key) override;
+  std::vector<JobRecord> latest_jobs_named(const std::string& user, const std::string& name,
+                                           std::size_t limit) override;
   std::vector<DependencyRecord> dependencies_of(JobId child) override;
   std::vector<DependencyRecord> dependents_of(JobId parent) override;
   Program program(JobId job) override;

@@ -13,6 +13,7 @@
  * @typedef {Ending & {
  *   attempt: number, tracker: string, state: AttemptState, started: string, elapsed: number,
  *   cpu_time: number, peak_memory: number, stdout_size: number, stderr_size: number,
+ *   memory_claim: number,
  *   stderr_tail: string, progress: number | null, status: string, counters: Record<string, number>,
  * }} AttemptStatus
  *
@@ -24,6 +25,7 @@
  * @typedef {{
  *   resources: Resources, require: Record<string, string>, priority: number, hold: boolean,
  *   max_running: number | null, time_limit: number | null, retries: number, all_cpus: boolean,
+ *   max_memory: number, auto_memory: boolean,
  * }} JobOptions
  *
  * @typedef {{
@@ -34,6 +36,7 @@
  *   id: number, name: string, user: string, state: State, counters: Record<string, number>,
  *   tasks: TaskCounts, command: string, options: JobOptions, submitted: string,
  *   started: string | null, ended: string | null, cpu_time: number, revision: number,
+ *   peak_memory: number, memory_claim: number, memory_reruns: number,
  *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[],
  * }} JobStatus
  *

@@ -54,13 +54,27 @@ function describeOptions(options) {
   const { resources, require, priority, max_running, time_limit, retries } = options;
   return [
     options.all_cpus ? "all CPUs" : plural(resources.cpus, "CPU"),
-    resources.memory > 0 && bytes(resources.memory),
+    options.auto_memory && "auto memory",
+    resources.memory > 0 &&
+      bytes(resources.memory) + (options.max_memory > 0 ? ` to ${bytes(options.max_memory)}` : ""),
     ...pairs(resources.named, ":"),
     ...pairs(require, "="),
     time_limit !== null && `time limit ${duration(time_limit)}`,
     retries > 0 && `${retries} ${retries === 1 ? "retry" : "retries"}`,
     priority !== 0 && `priority ${priority}`,
     max_running !== null && `at most ${count(max_running)} at once`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** @param {JobStatus} job */
+function describeMemory({ options, ended, peak_memory, memory_claim, memory_reruns }) {
+  const learnt = ended === null && memory_claim > options.resources.memory;
+  return [
+    peak_memory > 0 && `peak ${bytes(peak_memory)}`,
+    learnt && `a new task claims ${bytes(memory_claim)}`,
+    memory_reruns > 0 && `${plural(memory_reruns, "rerun")} with more`,
   ]
     .filter(Boolean)
     .join(", ");
@@ -128,6 +142,7 @@ function summary(job, reason, now) {
       ["After each", parentLinks(job, "after_each")],
       ["User", job.user],
       ["Options", describeOptions(job.options)],
+      ["Memory", describeMemory(job)],
       ["Submitted", moment(job.submitted)],
       ["Time", started && duration(elapsed)],
       ["CPU time", job.cpu_time > 0 && duration(job.cpu_time)],

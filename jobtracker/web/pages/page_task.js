@@ -37,6 +37,7 @@ function attemptTable(route, task, shown) {
     ["Time", "number extra", (row) => duration(row.elapsed)],
     ["CPU time", "number extra", (row) => row.cpu_time > 0 && duration(row.cpu_time)],
     ["Peak memory", "number extra", (row) => row.peak_memory > 0 && bytes(row.peak_memory)],
+    ["Claim", "number extra", (row) => row.memory_claim > 0 && bytes(row.memory_claim)],
   ]);
 }
 

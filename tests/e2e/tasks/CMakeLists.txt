@@ -2,9 +2,10 @@
 muster_add_test(
   e2e_tasks_test
   SOURCES beside_parallel_test.cpp command_text_test.cpp leftovers_test.cpp output_paths_test.cpp
-          repeat_test.cpp surroundings_test.cpp
+          memory_test.cpp repeat_test.cpp surroundings_test.cpp
   LIBRARIES e2e_support
-  LABEL e2e)
+  LABEL e2e
+  FULL_TIMEOUT 600)
 
 add_test(NAME FullUpgrade.FromTheLastReleaseLosesAndRepeatsNothing
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/upgrade_test.sh ${PROJECT_BINARY_DIR})

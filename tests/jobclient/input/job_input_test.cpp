@@ -137,6 +137,15 @@ TEST_F(JobInput, EachOptionReachesItsField) {
   EXPECT_EQ(spec.name, "n.1");
 }
 
+TEST_F(JobInput, MemoryIsARangeOrAuto) {
+  for (const char* range : {"2G-32G", "2-32G", "2048M-32GiB"}) {
+    const JobOptions options = job({{"memory", {range}}}).spec.options;
+    EXPECT_EQ(options.resources.memory, 2ULL << 30);
+    EXPECT_EQ(options.max_memory, 32ULL << 30);
+  }
+  EXPECT_TRUE(job({{"memory", {"auto"}}}).spec.options.auto_memory);
+}
+
 TEST_F(JobInput, SecondValueOfAResourceOrLabelIsRefused) {
   EXPECT_THAT(refusal({{"resource", {"gpu:1", "gpu:2"}}}, {"f"}),
               HasSubstr("'gpu' is given twice"));
@@ -147,6 +156,13 @@ TEST_F(JobInput, BadValueNamesItsOption) {
   for (const auto& [option, value] : Cases{{"cpus", "0"},
                                            {"memory", "lots"},
                                            {"memory", "4096"},
+                                           {"memory", "2G-"},
+                                           {"memory", "-2G"},
+                                           {"memory", "2G-32"},
+                                           {"memory", "8G-2G"},
+                                           {"memory", "512-32G"},
+                                           {"memory", "0-2G"},
+                                           {"memory", "2G-auto"},
                                            {"resource", "gpu=0"},
                                            {"require", "os"},
                                            {"time-limit", "soon"},

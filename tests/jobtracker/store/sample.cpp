@@ -29,7 +29,9 @@ AttemptRecord good_attempt(std::uint64_t launch, const std::string& output) {
                      .exit_code = 0,
                      .cpu_time = 2s,
                      .peak_memory = 1 << 20,
-                     .out = {output.size(), output}}};
+                     .out = {output.size(), output},
+                     .used_memory = 1 << 19},
+          .memory = 1 << 30};
 }
 
 void add_failed_sample(Changes& changes) {
@@ -51,7 +53,19 @@ void add_failed_sample(Changes& changes) {
        12,
        {13, 14}},
       {.state = State::failed,
-       .options = {{2, 1 << 30, {{"gpu", 1}}}, {{"rack", "7"}}, -5, 3, true, 1h, 2, 9s, 1, true, 6},
+       .options = {{2, 1 << 30, {{"gpu", 1}}},
+                   {{"rack", "7"}},
+                   -5,
+                   3,
+                   true,
+                   1h,
+                   2,
+                   9s,
+                   1,
+                   true,
+                   6,
+                   false,
+                   1ULL << 32},
        .counts = {.total = 4, .succeeded = 1, .failed = 1, .killed = 1, .skipped = 1},
        .killed_unstarted = {2, 3},
        .skipped_unstarted = {3, 4},
@@ -66,7 +80,8 @@ void add_failed_sample(Changes& changes) {
        .typical_time = 3s,
        .last_end_order = 2,
        .revision = 8,
-       .stored_bytes = 5021},
+       .stored_bytes = 5021,
+       .memory = {.peak = 9, .recent = 8, .estimate = 10, .learnt = true, .reruns = 2}},
       {.program = {{"bwa", "{}"}, "/data", {"A=1"}, "input", "in.{#}", "out.{#}", "none"}});
 
   AttemptRecord lost = good_attempt(2, "");
@@ -77,7 +92,8 @@ void add_failed_sample(Changes& changes) {
                    .stderr_tail = "boom",
                    .collected = {2, "ab"},
                    .served_at = {"n1:9"},
-                   .no_retry = true};
+                   .no_retry = true,
+                   .past_memory_limit = true};
   AttemptRecord excused = good_attempt(2, "");
   excused.result = {
       .error = "no /data", .command_started = false, .fault = FaultOf::machine_for_task};

@@ -158,6 +158,8 @@ TEST_P(StoreContract, ListsInOrderAndByState) {
   EXPECT_EQ(store->newest_job("ana", "sort"), std::nullopt);
   EXPECT_THAT(store->jobs_with_key("ana", "key-1"), SizeIs(1));
   EXPECT_THAT(store->jobs_with_key("bo", "key-1"), IsEmpty());
+  EXPECT_EQ(store->latest_jobs_named("ana", "align", 5).back().memory.peak, 9U);
+  EXPECT_THAT(store->latest_jobs_named("nobody", "align", 5), IsEmpty());
 }
 
 TEST_P(StoreContract, FindsTheUnfinishedJobsOfARareNameAndOfACommonOne) {

@@ -111,10 +111,13 @@ struct RetryJobRequest {
   std::optional<TaskNumber> task;       ///< None: each failed, killed and skipped task.
   std::optional<std::uint64_t> memory;  ///< These two replace the job's own.
   std::optional<Duration> time_limit;
+  std::uint64_t max_memory = 0;  ///< With `memory`, these two replace those of JobOptions.
+  bool auto_memory = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(memory) & BOOST_NVP(time_limit);
+    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(memory) & BOOST_NVP(time_limit) &
+        BOOST_NVP(max_memory) & BOOST_NVP(auto_memory);
   }
 };
 

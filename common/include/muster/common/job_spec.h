@@ -184,12 +184,16 @@ struct JobOptions {
   bool speculate = false;
   std::uint32_t max_lost = 3;
   bool all_cpus = false;  ///< A task takes all of a tasktracker's; `resources.cpus` is the least.
+  /// If set, a task that passes `resources.memory` runs again with twice as much, up to this.
+  std::uint64_t max_memory = 0;
+  bool auto_memory = false;  ///< Instead of both: the claim is learnt from peaks, and grows.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(resources) & BOOST_NVP(require) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
         BOOST_NVP(hold) & BOOST_NVP(time_limit) & BOOST_NVP(retries) & BOOST_NVP(retry_delay) &
-        BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus);
+        BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus) &
+        BOOST_NVP(max_memory) & BOOST_NVP(auto_memory);
   }
 };
 

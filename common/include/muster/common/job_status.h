@@ -71,7 +71,8 @@ struct AttemptStatus {
   Counters counters;
   std::uint64_t collected_size = 0;  ///< Of the packed files that `fetch` gets.
   bool command_started = true;
-  FaultOf fault = FaultOf::task;  ///< Of a failed attempt.
+  FaultOf fault = FaultOf::task;   ///< Of a failed attempt.
+  std::uint64_t memory_claim = 0;  ///< Bytes. Also its limit, unless the job has no `--memory`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -80,7 +81,7 @@ struct AttemptStatus {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(stdout_size) &
         BOOST_NVP(stderr_size) & BOOST_NVP(stderr_tail) & BOOST_NVP(progress) & BOOST_NVP(status) &
         BOOST_NVP(counters) & BOOST_NVP(collected_size) & BOOST_NVP(command_started) &
-        BOOST_NVP(fault);
+        BOOST_NVP(fault) & BOOST_NVP(memory_claim);
   }
 };
 
@@ -142,13 +143,18 @@ struct JobStatus {
 
   std::uint64_t stored_bytes = 0;  ///< Its outputs, collected files, shipped files and items.
 
+  std::uint64_t peak_memory = 0;    ///< The most that one of its attempts has used.
+  std::uint64_t memory_claim = 0;   ///< Of a task that starts now. 0: none, or not learnt yet.
+  std::uint64_t memory_reruns = 0;  ///< How often a task has run again with more memory.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(state) & BOOST_NVP(counters) &
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) &
+        BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns);
   }
 };
 

@@ -1,0 +1,75 @@
+// The lanes of a job. Its tasks differ only in their memory, so it has one for each claim.
+#include <algorithm>
+
+#include "jobtracker/core/jobs/job_table.h"
+
+namespace muster::jobtracker {
+namespace {
+
+/// The first at which a tasktracker takes a limit from each launch.
+constexpr std::uint32_t feature_level_of_growing_memory = 2;
+
+}  // namespace
+
+std::shared_ptr<const Lane> JobTable::shared_lane(const Job& job, Shape shape) const {
+  if (lanes_.size() > 2 * lanes_after_sweep_) {
+    std::erase_if(lanes_, [](const auto& entry) { return entry.second.expired(); });
+    lanes_after_sweep_ = lanes_.size();
+  }
+  std::weak_ptr<const Lane>& known = lanes_[{job.definition->user, shape}];
+  std::shared_ptr<const Lane> lane = known.lock();
+  if (!lane)
+    known = lane = std::make_shared<const Lane>(Lane{job.definition->user, std::move(shape)});
+  return lane;
+}
+
+void JobTable::choose_lane(Job& job) {
+  const JobOptions& options = job.options();
+  const std::uint32_t feature_level = std::max(
+      job.definition->feature_level, memory_grows(options) ? feature_level_of_growing_memory : 0);
+  job.claim_lane = job.lane =
+      shared_lane(job, {options.resources, options.require, options.time_limit, feature_level,
+                        options.all_cpus, context_.users.owner_of(job.definition->user)});
+
+  const std::uint64_t claim = first_memory_claim(options, job.record().memory);
+  if (claim == options.resources.memory) return;
+  Shape shape = job.lane->shape;
+  shape.memory_wanted = claim;
+  shape.memory_by_cpus = options.auto_memory && !job.record().memory.learnt;
+  job.claim_lane = shared_lane(job, std::move(shape));
+}
+
+// `retry --memory` may have changed the options since the task passed that limit.
+std::shared_ptr<const Lane> JobTable::lane_of(const Job& job, std::uint64_t outgrown) const {
+  const JobOptions& options = job.options();
+  if (outgrown == 0 || outgrown < options.resources.memory || !memory_grows(options))
+    return job.claim_lane;
+  Shape shape = job.claim_lane->shape;
+  shape.need.memory = std::min(outgrown + 1, top_memory(options));
+  shape.memory_wanted = std::min(std::max(2 * outgrown, shape.memory_wanted), top_memory(options));
+  return shared_lane(job, std::move(shape));
+}
+
+std::shared_ptr<const Lane> JobTable::lane_claiming(const Job& job, const Tracker& tracker,
+                                                    std::uint64_t memory) const {
+  if (memory == 0) return job.lane;
+  if (tracker.need_of(job.claim_lane->shape).memory == memory) return job.claim_lane;
+  Shape shape = job.lane->shape;
+  shape.need.memory = memory;
+  return shared_lane(job, std::move(shape));
+}
+
+void JobTable::set_memory(const Job& job, const MemoryRecord& memory) {
+  const MemoryRecord before = job.record().memory;
+  if (memory == before) return;
+  own(job).edit().memory = memory;
+  if (memory.estimate != before.estimate || memory.learnt != before.learnt) choose_lane(own(job));
+}
+
+void JobTable::set_claim(const LiveAttempt& attempt, std::uint64_t memory) {
+  own(attempt.job).edit(attempt.task, attempt.launch).memory = memory;
+  trackers_.move_attempt(attempt.tracker, attempt.launch,
+                         lane_claiming(attempt.job, attempt.tracker, memory));
+}
+
+}  // namespace muster::jobtracker
