@@ -64,11 +64,14 @@ void audit_job(const Modules& core, const Job& job) {
 /// Room may be kept for a job that does not fit yet. With no such job, none may be left unused.
 void audit_idleness(const Modules& core, const Tracker& tracker) {
   JobId fitting{};
+  const std::uint64_t offered = tracker.record().info.capacity.memory;
   for (const auto& [id, job] : core.jobs.all()) {
     for (const auto& lane : ready_lanes(core.jobs, job)) {
       if (!tracker.accepts(lane->shape, core.now.instant)) continue;
       if (!tracker.free.fits(tracker.need_of(lane->shape))) return;
       if (core.users.limits_of(lane->user) != UserLimits{}) continue;
+      // The larger one that it waits for may just have run short of time, which wakes nobody.
+      if (lane->shape.time_limit && lane->shape.memory_wanted > offered) continue;
       if (core.scheduler.task_for(job, *lane, tracker)) fitting = std::max(fitting, id);
     }
   }

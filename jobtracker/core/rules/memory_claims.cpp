@@ -118,12 +118,10 @@ bool MemoryClaims::excuse(const LiveAttempt& attempt, AttemptResult& result) con
   if (limit >= top_memory(options)) {
     return conclude(false, "that is the top of its range, which `retry --memory` can raise");
   }
-  // An attempt that has been told to commit is its task's last, whoever has joined since.
   const Shape larger = jobs_.lane_of(attempt.job, limit)->shape;
   const bool has_larger =
-      !attempt.record().committing &&
-      (trackers_.pool().count_suited(larger) > 0 || context_.settings.supply(larger).expected);
-  return has_larger ? conclude(true, "it runs again with more")
+      trackers_.pool().count_suited(larger) > 0 || context_.settings.supply(larger).expected;
+  return has_larger ? conclude(true, "its next attempt gets more")
                     : conclude(false, "no tasktracker that suits it offers more");
 }
 
