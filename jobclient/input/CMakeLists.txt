@@ -9,6 +9,7 @@ add_library(
   item_placement.cpp
   job_input.cpp
   jobs_option.cpp
+  memory_option.cpp
   option_table.cpp
   output_check.cpp
   pairing.cpp

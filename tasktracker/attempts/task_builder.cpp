@@ -102,6 +102,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .log_path = std::move(invocation.log_path),
              .file_prefix = placement.file_prefix,
              .reuse = std::move(reuse)}};
+  task.setup.memory_limit = start.launch.memory_limit(*start.program);
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   const bool piped = start.program->array.piped;
@@ -141,7 +142,6 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
       .env = environment_.of_job(*program, isolation,
                                  command ? command->fixed_env() : std::vector<std::string>{}),
       .stdin_data = program->program.stdin_data,
-      .memory_limit = program->resources.memory,
       .time_limit = program->time_limit,
       .linger = program->program.linger.value_or(Duration{}),
       .process = program->program.process,

@@ -73,6 +73,7 @@ struct AttemptStatus {
   bool command_started = true;
   FaultOf fault = FaultOf::task;  ///< Of a failed attempt.
   std::string stale;  ///< Why its task was not up to date, as words that follow "since".
+  std::uint64_t memory_claim = 0;  ///< Bytes. Also its limit, unless the job has no `--memory`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -81,7 +82,7 @@ struct AttemptStatus {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(stdout_size) &
         BOOST_NVP(stderr_size) & BOOST_NVP(stderr_tail) & BOOST_NVP(progress) & BOOST_NVP(status) &
         BOOST_NVP(counters) & BOOST_NVP(collected_size) & BOOST_NVP(command_started) &
-        BOOST_NVP(fault) & BOOST_NVP(stale);
+        BOOST_NVP(fault) & BOOST_NVP(stale) & BOOST_NVP(memory_claim);
   }
 };
 
@@ -145,13 +146,17 @@ struct JobStatus {
   std::uint64_t stored_bytes = 0;  ///< Its outputs, collected files, shipped files and items.
   std::uint64_t reused = 0;        ///< So many of the tasks that succeeded were up to date.
 
+  std::uint64_t peak_memory = 0;    ///< The most that one of its attempts has used.
+  std::uint64_t memory_claim = 0;   ///< Of a task that starts now. 0: none, or not learnt yet.
+  std::uint64_t memory_reruns = 0;  ///< How often a task has run again with more memory.
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(state) & BOOST_NVP(counters) &
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused) & BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns);
   }
 };
 
