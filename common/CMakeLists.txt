@@ -24,6 +24,7 @@ add_library(
   os/user_namespace.cpp
   protocol/protocol_name.cpp
   protocol/version.cpp
+  text/line_reader.cpp
   text/secrets.cpp
   text/text.cpp
   text/units.cpp)

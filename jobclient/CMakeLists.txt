@@ -1,6 +1,7 @@
 add_subdirectory(input)
 
-add_library(muster_client STATIC library/job_client.cpp library/jobtracker_link.cpp)
+add_library(muster_client STATIC library/job_client.cpp library/jobtracker_link.cpp
+                                 library/task_link.cpp)
 add_library(muster::client ALIAS muster_client)
 set_target_properties(muster_client PROPERTIES EXPORT_NAME client)
 target_include_directories(
@@ -25,6 +26,7 @@ add_executable(
   cli/context.cpp
   cli/help.cpp
   cli/interrupt.cpp
+  commands/add.cpp
   commands/alloc.cpp
   commands/backup.cpp
   commands/cluster.cpp
@@ -41,6 +43,7 @@ add_executable(
   commands/submit.cpp
   commands/support/job_guard.cpp
   commands/support/local_cluster.cpp
+  commands/support/pipe_feeder.cpp
   commands/support/submission.cpp
   commands/support/waiting.cpp
   commands/task.cpp

@@ -5,10 +5,12 @@ target_link_libraries(jobtracker_records PUBLIC muster::common)
 add_library(
   jobtracker_core STATIC
   core/jobs/attempts.cpp
+  core/jobs/growth.cpp
   core/jobs/job.cpp
   core/jobs/job_table.cpp
   core/jobs/lifecycle.cpp
   core/jobs/tasks.cpp
+  core/operations/add_items.cpp
   core/operations/expiry.cpp
   core/operations/explain.cpp
   core/operations/explain_refusal.cpp
@@ -30,8 +32,10 @@ add_library(
   core/rules/dependencies.cpp
   core/rules/failure_streaks.cpp
   core/rules/grants.cpp
+  core/rules/growth.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
+  core/rules/line_feeds.cpp
   core/rules/quotas.cpp
   core/rules/stages.cpp
   core/rules/usage_table.cpp

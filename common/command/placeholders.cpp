@@ -236,6 +236,18 @@ std::vector<std::string> braced_names(const Program& program) {
   return names;
 }
 
+std::vector<std::string> presumed_fields(const Program& program) {
+  std::vector<std::string> fields;
+  for (const std::string& braced : braced_names(program)) {
+    const std::string_view name = without_path_form(braced);
+    if ((is_numeral(name) || is_phrase(name)) && std::ranges::count(fields, name) == 0) {
+      fields.emplace_back(name);
+    }
+  }
+  if (fields == std::vector<std::string>{"1"}) fields.clear();  // It also stands for a line.
+  return fields;
+}
+
 std::string_view without_path_form(std::string_view name) { return split_path_form(name).first; }
 
 bool has_placeholder(const Pattern& pattern) {

@@ -70,6 +70,10 @@ std::vector<std::string_view> placeholder_texts(const Program& program);
 /// header by these.
 std::vector<std::string> braced_names(const Program& program);
 
+/// `ArraySpec::fields` for an open job whose first items are yet to come: every name in `program`
+/// that could be a column or a group.
+std::vector<std::string> presumed_fields(const Program& program);
+
 /// `name` without the path form at its end, if any: "file" for "file/.".
 std::string_view without_path_form(std::string_view name);
 

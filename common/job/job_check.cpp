@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -165,6 +166,27 @@ void check_dependencies(const std::vector<Dependency>& dependencies) {
   }
 }
 
+void check_growth(const JobSpec& spec) {
+  const ArraySpec& array = spec.array;
+  if (array.open && spec.program.map_reduce) throw UsageError("a map/reduce cannot be open");
+  if (array.lease) check_duration("the lease", *array.lease, /*may_be_zero=*/false);
+  bool has_source = false;
+  for (const Dependency& dependency : spec.dependencies) {
+    if (array.open && dependency.kind == DependencyKind::after_each) {
+      throw UsageError(
+          "--after-each needs the job's tasks at submit, so it cannot go with --open or "
+          "--lines-from; use --after");
+    }
+    if (!dependency.lines) continue;
+    if (std::exchange(has_source, true) || dependency.kind != DependencyKind::after ||
+        !array.open || array.items > 0 || !array.fields.empty() || array.lease) {
+      throw UsageError(
+          "a job that takes lines from another has one such dependency, of the kind `after`; it "
+          "is open, and has no items, fields or lease");
+    }
+  }
+}
+
 }  // namespace
 
 void check_job(const JobSpec& spec) {
@@ -173,6 +195,7 @@ void check_job(const JobSpec& spec) {
   check_array(spec.array);
   check_options(spec.options);
   check_dependencies(spec.dependencies);
+  check_growth(spec);
   check_shipping(spec);
   if (spec.program.map_reduce) return;
   const CommandTemplate checked{spec.program, spec.array};
@@ -231,6 +254,7 @@ bool names_output_file(std::string_view path) {
 }
 
 bool has_several_tasks(const ArraySpec& array) {
+  if (array.open) return true;
   if (array.ranges.size() != 1) return array.ranges.size() > 1 || array.items > 1;
   const auto& range = array.ranges.front();
   return range.last - range.first >= range.step;

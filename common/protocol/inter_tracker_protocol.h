@@ -5,6 +5,7 @@
 #include <muster/ipc/protocol.h>
 
 #include "common/protocol/heartbeat.h"
+#include "common/protocol/task_call.h"
 
 namespace muster {
 
@@ -15,8 +16,9 @@ struct InterTrackerProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<HeartbeatReply> heartbeat(Heartbeat request) = 0;
   /// For a tasktracker that is refused as unavailable.
   virtual GetKillsReply get_kills(GetKillsRequest request) = 0;
+  virtual ipc::Future<TaskCallReply> relay_task_call(RelayedCall request) = 0;
 };
 BOOST_DESCRIBE_STRUCT(InterTrackerProtocol, (ipc::VersionedProtocol),
-                      (register_tracker, heartbeat, get_kills))
+                      (register_tracker, heartbeat, get_kills, relay_task_call))
 
 }  // namespace muster

@@ -37,6 +37,10 @@ inline constexpr std::uint32_t reducers = 10'000;
 inline constexpr std::size_t workflow_jobs = 200'000;
 inline constexpr std::size_t dependencies = 200'000;
 
+/// Of one add to an open job, which is one transaction.
+inline constexpr std::uint64_t added_items = 1'000'000;
+inline constexpr std::uint64_t added_bytes = 256 << 20;
+
 inline constexpr std::size_t status_bytes = 1024;
 inline constexpr std::size_t counters_of_attempt = 120;
 inline constexpr std::size_t counters_of_job = 1000;

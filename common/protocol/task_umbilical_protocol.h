@@ -8,6 +8,8 @@
 #include <muster/common/job_status.h>
 #include <muster/ipc/protocol.h>
 
+#include "common/protocol/task_call.h"
+
 namespace muster {
 
 inline constexpr const char* umbilical_socket_variable = "MUSTER_UMBILICAL";
@@ -32,7 +34,11 @@ struct TaskUmbilicalProtocol : ipc::VersionedProtocol {
   /// Refuses with errors::not_found if the token is not that of a running attempt, and with
   /// errors::invalid_request if a value is past its limit. A refused update changes nothing.
   virtual void status_update(StatusUpdate update) = 0;
+  /// Passes on the jobtracker's refusal. While that is out of reach, refuses as unavailable, and
+  /// the call may have taken effect.
+  virtual ipc::Future<TaskCallReply> call_jobtracker(UmbilicalCall request) = 0;
 };
-BOOST_DESCRIBE_STRUCT(TaskUmbilicalProtocol, (ipc::VersionedProtocol), (status_update))
+BOOST_DESCRIBE_STRUCT(TaskUmbilicalProtocol, (ipc::VersionedProtocol),
+                      (status_update, call_jobtracker))
 
 }  // namespace muster

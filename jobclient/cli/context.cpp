@@ -49,7 +49,8 @@ void Context::use_cluster(const std::string& dir) {
 FindJobReply Context::find_jobs(const std::string& word) {
   if (const auto number = to_number<std::uint64_t>(word)) return {JobId{*number}};
   if (word.empty() || word.size() > limits::name_bytes) return {};
-  return client().find_jobs(word == "last" ? "" : word);
+  const std::string name = word == "last" ? "" : word;
+  return find_ ? find_(name) : client().find_jobs(name);
 }
 
 Context::Candidates Context::find_candidates(const std::string& word) {

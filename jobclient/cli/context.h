@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +50,9 @@ class Context {
   /// Switches to the cluster in `dir`, whatever the options and the environment say.
   void use_cluster(const std::string& dir);
 
+  /// Names are then looked up by `find`, in place of JobClient::find_jobs().
+  void find_jobs_by(std::function<FindJobReply(std::string)> find) { find_ = std::move(find); }
+
   /// These two read a number, a name or `last`. Only a name or `last` costs a call, so a number
   /// may be that of no job. They throw UsageError.
   JobId resolve_job(const std::string& word, JobUse use = JobUse::look);
@@ -84,6 +88,7 @@ class Context {
   bool json_;
   JobClient::Options options_;
   std::optional<JobClient> client_;
+  std::function<FindJobReply(std::string)> find_;
 };
 
 }  // namespace muster::jobclient

@@ -8,6 +8,8 @@ namespace muster::jobclient {
 
 Command run_command();
 Command submit_command();
+Command add_command();
+Command close_command();
 Command wait_command();
 Command streaming_command();
 
@@ -34,7 +36,9 @@ CommandGroup task_commands();
 /// In the order of the help.
 inline std::vector<CommandGroup> all_commands() {
   return {
-      {"Run jobs", {run_command(), submit_command(), wait_command(), streaming_command()}},
+      {"Run jobs",
+       {run_command(), submit_command(), add_command(), close_command(), wait_command(),
+        streaming_command()}},
       {"Look at jobs",
        {list_command(), status_command(), tasks_command(), logs_command(), fetch_command(),
         why_command(), usage_command(), dashboard_command()}},

@@ -12,6 +12,7 @@
 #include "jobclient/commands/commands.h"
 #include "jobclient/commands/support/job_guard.h"
 #include "jobclient/commands/support/local_cluster.h"
+#include "jobclient/commands/support/pipe_feeder.h"
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/output/job_output.h"
@@ -47,22 +48,26 @@ struct RunOutcome {
   std::optional<JobId> job;  ///< None after Ctrl-C.
 };
 
-RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job) {
+RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job,
+                            PipeFeeder& feeder) {
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);
   const bool shows_stderr = job.job.spec.program.stderr_path.empty() && !arguments.has("log");
 
+  feeder.prepare(job);
   JobGuard guard(client, console, shutdown_timeout);
   JobId id{};
   try {
     id = guard.start([&] { return submit_one(context, std::move(job), submit_key(arguments)).id; });
+    const auto feeding = feeder.start(client, id);
     const bool warned = warn_of_unread_input(context, arguments);
     const JobStatus status = print_output(context, arguments, id, one_task);
     if (const auto code = guard.exit_code()) return {*code};
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
     report_unless_succeeded(console, status, /*with_stderr=*/!shows_stderr);
+    feeder.finish(status);
     return {exit_code_of(status.state), id};
   } catch (const std::exception& error) {
     if (const auto code = guard.exit_code()) return {*code};
@@ -82,7 +87,8 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
 
 /// On a private cluster no other tasktracker joins, no other job runs, and nobody lifts a hold.
 void check_for_local(const Arguments& arguments) {
-  for (const std::string_view option : {"hold", "after", "after-any", "after-each", "require"}) {
+  for (const std::string_view option :
+       {"hold", "after", "after-any", "after-each", "lines-from", "require"}) {
     if (!arguments.has(option)) continue;
     throw UsageError(fmt::format(
         "--{} needs a lasting cluster: with --local the job would wait for ever", option));
@@ -122,7 +128,8 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
     throw UsageError("--fetch brings back the files that --collect names; add that");
   }
   Shipment shipment(context.console());
-  JobDraft draft = read_job(context, arguments, shipment);
+  PipeFeeder feeder(arguments);
+  JobDraft draft = read_job(context, arguments, shipment, feeder.first_lines());
   JobSpec& spec = draft.job.spec;
   if (arguments.has("dry-run")) {
     print_commands_of(context, {&draft, 1});
@@ -147,7 +154,7 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
     check_fit(context.client(), spec.options.resources);
   }
   shipment.send(context.client());
-  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft));
+  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), feeder);
   if (folder && outcome.job) fetch_files(context, {*outcome.job}, *folder);
   return outcome.code;
 }

@@ -18,10 +18,10 @@ std::string describe_cpus(const JobOptions& options) {
   return cpus > 1 ? fmt::format("all CPUs (at least {})", cpus) : "all CPUs";
 }
 
-std::string describe_dependencies(const JobStatus& job, DependencyKind kind) {
+std::string describe_dependencies(const JobStatus& job, DependencyKind kind, bool lines = false) {
   std::vector<JobId> parents;
   for (const Dependency& dependency : job.dependencies) {
-    if (dependency.kind == kind) parents.push_back(dependency.job);
+    if (dependency.kind == kind && dependency.lines == lines) parents.push_back(dependency.job);
   }
   return parents.empty() ? "" : list_of_jobs(parents);
 }
@@ -47,20 +47,22 @@ void print_summary(Console& console, const JobStatus& job) {
   const auto field = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) console.print(fmt::format("  {:<11}{}\n", label, printable(value)));
   };
-  console.print(fmt::format("{}: {}{}\n", console.styled(job_label(job), Style::bold),
+  console.print(fmt::format("{}: {}{}{}\n", console.styled(job_label(job), Style::bold),
                             console.styled(name_of(job.state), style_of(job.state)),
-                            job.options.hold && !has_ended(job.state) ? ", held" : ""));
+                            job.options.hold && !has_ended(job.state) ? ", held" : "",
+                            job.open ? ", open" : ""));
   if (!job.command.empty()) field("command", job.command);
   field("folder", job.paths.cwd);
   field("stdin", job.paths.stdin_path);
   field("stdout", job.paths.stdout_path);
   field("stderr", job.paths.stderr_path);
   field("log", job.paths.log_path);
+  field("lines from", describe_dependencies(job, DependencyKind::after, /*lines=*/true));
   field("after", describe_dependencies(job, DependencyKind::after));
   field("after any", describe_dependencies(job, DependencyKind::after_any));
   field("after each", describe_dependencies(job, DependencyKind::after_each));
-  field("tasks", fmt::format("{}: {}", job.tasks.total, describe_counts(job.tasks)));
-  field("skipped", job.reason);
+  field("tasks", join({std::to_string(job.tasks.total), describe_counts(job.tasks)}, ": "));
+  field(job.tasks.skipped > 0 ? "skipped" : "stopped", job.reason);
   field("each needs", describe_needs(job.options));
   field("policy", describe_policy(job.options));
   field("submitted", fmt::format("{} by {}", format_time(job.submitted), job.user));

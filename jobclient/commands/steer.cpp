@@ -51,11 +51,13 @@ ExitCode retry_job(Context& context, const Arguments& arguments) {
   request.job = target.job;
   request.task = target.task;
   const RetryJobReply reply = context.client().retry_job(request);
-  if (reply.tasks == 0) refuse_if_skipped(context, target);
+  if (reply.tasks == 0 && !reply.resumed) refuse_if_skipped(context, target);
 
   Console& console = context.console();
   context.print_if_json(reply);
-  if (reply.tasks == 0) {
+  if (reply.tasks == 0 && reply.resumed) {
+    console.note(fmt::format("retrying job {}", raw(target.job)));
+  } else if (reply.tasks == 0) {
     console.warn(fmt::format("nothing to retry: {} {}failed, killed or skipped", target.label(),
                              target.task ? "is not " : "has no task that is "));
   } else {

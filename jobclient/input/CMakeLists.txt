@@ -4,6 +4,7 @@ add_library(
   dry_run.cpp
   environment.cpp
   foreign_syntax.cpp
+  growth_input.cpp
   item_placement.cpp
   job_input.cpp
   option_table.cpp

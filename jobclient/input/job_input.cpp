@@ -11,6 +11,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "jobclient/input/environment.h"
+#include "jobclient/input/growth_input.h"
 #include "jobclient/input/item_placement.h"
 #include "jobclient/input/program_input.h"
 #include "jobclient/input/ranges.h"
@@ -128,13 +129,15 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
   });
 
   check_stdin_is_read_once(given);
-  draft.items = read_items(given, command, spec.program);
+  draft.items = read_items(given, command, spec.program, submitter.first_lines);
   spec.array = {.items = draft.items.count, .fields = draft.items.fields};
   given.each("array", [&](const std::string& text) { spec.array = parse_ranges(text); });
+  read_growth_options(given, draft);
   refuse_foreign_syntax(spec);
   load_stdin(given, spec);
   draft.warnings.push_back(check_batch_script(spec, submitter));
-  if ((!command.groups.empty() || given.contains("lines")) && !places_item(spec)) {
+  const bool is_table = given.contains("csv") || given.contains("items");
+  if (spec.array.has_items() && !is_table && !places_item(spec)) {
     draft.warnings.push_back(append_item(spec, given.contains("shell")));
   }
   std::erase(draft.warnings, "");

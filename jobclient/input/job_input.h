@@ -31,6 +31,8 @@ struct Submitter {
   DescribeFile describe_file;
   std::string resolved_cwd;  ///< `cwd` without symbolic links, if it has any.
   ProcessSettings process;
+  /// If set, `--lines -` does not wait for the end of stdin, and takes the lines that this gives.
+  std::function<Items()> first_lines;
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
 

@@ -21,6 +21,8 @@ std::vector<Option> make_job_option_table() {
   add({"comments", "skip|keep", "What to do with a table's rows that begin with #"});
   add({"quotes", "csv|text", "Whether a table's \" enclose a cell, or are part of it"});
   add({"items", "FILE", "A task for each JSON element or line; {key} is its value"});
+  add({"lines-from", "JOB", "Wait for JOB, then a task for each line of its stdout"});
+  add({"open", "", "Take more items from `jobclient add`, until `close`"});
 
   heading = "Program";
   add({"shell", "SCRIPT", "Run SCRIPT with bash; values stay text in it"});

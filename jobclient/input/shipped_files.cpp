@@ -193,6 +193,11 @@ void read_sandbox_options(const OptionValues& options, const DescribeFile& descr
   }
   sort_and_check_files(program.files, {});
   if (for_each_task.empty()) return;
+  if (job.array.open) {
+    throw UsageError(
+        "with --open or --lines-from, --file and --archive cannot have a placeholder: the tasks' "
+        "own files are not known at submit");
+  }
 
   if (!job.array.has_items()) items = indices_as_items(job.array);
   std::vector<std::vector<ShippedFile>> own_files;

@@ -2,6 +2,9 @@
 /// Each function throws UsageError, and is defined in a file of its own.
 #pragma once
 
+#include <unordered_map>
+
+#include "common/command/command_template.h"
 #include "jobclient/input/job_input.h"
 
 namespace muster::jobclient {
@@ -18,5 +21,23 @@ std::string check_batch_script(const JobSpec& spec, const Submitter& submitter);
 
 /// Checks each task's item, command and output paths. `spec` has passed `check_job`.
 void check_each_task(const JobSpec& spec, const Items& items);
+
+/// The same for tasks that come one by one, without end. Its memory is bounded, so it compares a
+/// task's paths only with the latest 100,000 or more.
+class TaskChecker {
+ public:
+  explicit TaskChecker(const JobSpec& spec);
+
+  void check_next(const Item& item);
+
+ private:
+  using Writers = std::unordered_map<std::size_t, TaskNumber>;  ///< By the hash of the path.
+
+  Program program_;
+  CommandTemplate command_;
+  TaskNumber task_ = 0;
+  Writers newer_;
+  Writers older_;
+};
 
 }  // namespace muster::jobclient

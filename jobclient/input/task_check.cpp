@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -37,6 +38,23 @@ std::vector<std::string> output_files(const Program& program, const Invocation& 
   return files;
 }
 
+/// Returns its output_files().
+std::vector<std::string> check_task(const Program& program, const CommandTemplate& command,
+                                    TaskNumber task, const Item& item) {
+  check_item(item);
+  command.check_values_in_code(item);
+  const Invocation invocation = command.expand(task, item);
+  check_collected(invocation, task);
+  return output_files(program, invocation);
+}
+
+[[noreturn]] void refuse_writers(TaskNumber first, TaskNumber second, const Program& program,
+                                 const std::string& file) {
+  throw UsageError(fmt::format(
+      "tasks {} and {} would write to the same file, {}; put {{#}} in the path", first, second,
+      quote(std::filesystem::path{file}.lexically_proximate(program.cwd).native())));
+}
+
 /// Refuses two tasks that write the same file. Only paths with equal hashes are compared.
 void check_one_writer(const JobSpec& spec, const CommandTemplate& command, const Items& items,
                       std::vector<std::size_t> hashes) {
@@ -48,10 +66,7 @@ void check_one_writer(const JobSpec& spec, const CommandTemplate& command, const
     for (const std::string& file : output_files(spec.program, command.expand(++task, item))) {
       if (std::ranges::equal_range(hashes, std::hash<std::string>{}(file)).size() < 2) continue;
       const auto [writer, is_first] = writers.emplace(file, task);
-      if (is_first) continue;
-      throw UsageError(fmt::format(
-          "tasks {} and {} would write to the same file, {}; put {{#}} in the path", writer->second,
-          task, quote(std::filesystem::path{file}.lexically_proximate(spec.program.cwd).native())));
+      if (!is_first) refuse_writers(writer->second, task, spec.program, file);
     }
   });
 }
@@ -63,15 +78,26 @@ void check_each_task(const JobSpec& spec, const Items& items) {
   std::vector<std::size_t> hashes;
   TaskNumber task = 0;
   items.for_each([&](const Item& item) {
-    check_item(item);
-    command.check_values_in_code(item);
-    const Invocation invocation = command.expand(++task, item);
-    check_collected(invocation, task);
-    for (const std::string& file : output_files(spec.program, invocation)) {
+    for (const std::string& file : check_task(spec.program, command, ++task, item)) {
       hashes.push_back(std::hash<std::string>{}(file));
     }
   });
   check_one_writer(spec, command, items, std::move(hashes));
+}
+
+TaskChecker::TaskChecker(const JobSpec& spec)
+    : program_(spec.program), command_(spec.program, spec.array) {}
+
+void TaskChecker::check_next(const Item& item) {
+  constexpr std::size_t paths_remembered = 100'000;
+  for (const std::string& file : check_task(program_, command_, ++task_, item)) {
+    const std::size_t hash = std::hash<std::string>{}(file);
+    for (const Writers* writers : {&older_, &newer_}) {
+      if (writers->contains(hash)) refuse_writers(writers->at(hash), task_, program_, file);
+    }
+    if (newer_.size() == paths_remembered) older_ = std::exchange(newer_, {});
+    newer_.emplace(hash, task_);
+  }
 }
 
 }  // namespace muster::jobclient

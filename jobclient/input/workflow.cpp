@@ -141,7 +141,8 @@ void check_dependency_names(const JobSpec& spec, const JobsByName& by_name,
   for (const Dependency& dependency : spec.dependencies) {
     const std::string& name = dependency.name;
     const auto is_default = [&name](const auto& option) {
-      return option.first.starts_with("after") && std::ranges::count(option.second, name) > 0;
+      return (option.first.starts_with("after") || option.first == "lines-from") &&
+             std::ranges::count(option.second, name) > 0;
     };
     if (by_name.contains(name) || is_all_digits(name) ||
         std::ranges::any_of(defaults, is_default)) {

@@ -23,6 +23,7 @@
 #include "common/protocol/protocol_name.h"
 #include "common/protocol/version.h"
 #include "common/text/usage_error.h"
+#include "jobclient/library/item_upload.h"
 #include "jobclient/library/jobtracker_link.h"
 
 namespace muster {
@@ -33,10 +34,6 @@ using Effect = JobTrackerLink::Effect;
 using Jobs = JobSubmissionProtocol;
 using Admin = AdminOperationsProtocol;
 
-/// Items up to this estimated size travel with their job; more are uploaded ahead of it in pieces
-/// of this size. Decoded, a piece takes at most four times as much, so it is far below the frame
-/// limit and the decode budget, of 32 MiB each.
-constexpr std::size_t item_bytes_per_call = 2 << 20;
 constexpr std::size_t jobs_per_forget = 1000;
 constexpr std::size_t hashes_per_find = 10'000;
 constexpr std::size_t calls_under_way = 250;
@@ -80,37 +77,11 @@ std::vector<Reply> call_for_each(JobTrackerLink& link, Effect effect,
   return replies;
 }
 
-/// Collects items, and sends them ahead of their job whenever there are enough for a call.
-class ItemUpload {
- public:
-  explicit ItemUpload(JobTrackerLink& link) : link_(link) {}
-
-  void add(Item item) {
-    if (bytes_ >= item_bytes_per_call) send();
-    bytes_ += estimated_size(item);
-    piece_.items.push_back(std::move(item));
-  }
-
-  void send() {
-    piece_.list = call<&Jobs::upload_items>(link_, Effect::changes, piece_).list;
-    piece_.first += piece_.items.size();
-    piece_.items.clear();
-    bytes_ = 0;
-  }
-
-  /// The job gets either all the items or their list.
-  void finish(NewJob& job) {
-    if (piece_.list != ItemListId{} && !piece_.items.empty()) send();
-    job.spec.array.items = piece_.first + piece_.items.size();
-    job.items = std::move(piece_.items);
-    job.item_list = piece_.list;
-  }
-
- private:
-  JobTrackerLink& link_;
-  UploadItemsRequest piece_;
-  std::size_t bytes_ = 0;
-};
+ItemUpload::Send upload_by(JobTrackerLink& link) {
+  return [&link](const UploadItemsRequest& piece) {
+    return call<&Jobs::upload_items>(link, Effect::changes, piece);
+  };
+}
 
 /// An older jobtracker would drop the fields that it does not know, and run something else.
 void require_current_jobtracker(const ClusterStatus& cluster) {
@@ -119,6 +90,15 @@ void require_current_jobtracker(const ClusterStatus& cluster) {
                          "the jobtracker is of release " + cluster.version +
                              " and would ignore parts of this job; upgrade it to " +
                              std::string{version()});
+}
+
+/// Only we see the list and its job together.
+void check_before_upload(const JobSpec& spec, const std::vector<Item>& items) {
+  try {
+    check_items(spec, items);
+  } catch (const UsageError& error) {
+    throw ipc::RemoteError(errors::invalid_request, error.what());
+  }
 }
 
 /// Leaves the job's items in it if they fit in the call's `room`, and else uploads them.
@@ -130,12 +110,8 @@ void fit_items(JobTrackerLink& link, NewJob& job, std::size_t& room) {
     room -= bytes;
     return;
   }
-  try {
-    check_items(job.spec, job.items);  // Only we see the list and its job together.
-  } catch (const UsageError& error) {
-    throw ipc::RemoteError(errors::invalid_request, error.what());
-  }
-  ItemUpload upload(link);
+  check_before_upload(job.spec, job.items);
+  ItemUpload upload(upload_by(link));
   for (Item& item : job.items) upload.add(std::move(item));
   upload.send();
   upload.finish(job);
@@ -177,7 +153,7 @@ PutFileReply JobClient::put_file(const PutFileRequest& request) {
 
 void JobClient::set_items(NewJob& job,
                           const std::function<void(const std::function<void(Item)>&)>& source) {
-  ItemUpload upload(*link_);
+  ItemUpload upload(upload_by(*link_));
   source([&upload](Item item) { upload.add(std::move(item)); });
   upload.finish(job);
 }
@@ -197,6 +173,23 @@ std::vector<SubmittedJob> JobClient::submit_workflow(SubmitWorkflowRequest workf
   for (NewJob& job : workflow.jobs) fit_items(*link_, job, room);
   workflow.submit_key = or_random_key(std::move(workflow.submit_key));
   return call<&Jobs::submit_workflow>(*link_, Effect::changes, workflow).jobs;
+}
+
+AddItemsReply JobClient::add_items(AddItemsRequest request) {
+  if (needs_upload(request)) {
+    JobTemplate job = get_job_template(request.job);
+    job.array.fields = request.fields.value_or(job.array.fields);
+    check_before_upload({.program = std::move(job.program), .array = job.array}, request.items);
+    upload_items_of(request, upload_by(*link_));
+  }
+  request.add_key = or_random_key(std::move(request.add_key));
+  return call<&Jobs::add_items>(*link_, Effect::changes, request);
+}
+
+void JobClient::close_job(JobId job) { add_items({.job = job, .close = true}); }
+
+JobTemplate JobClient::get_job_template(JobId job) {
+  return call<&Jobs::get_job_template>(*link_, Effect::reads, JobRequest{job});
 }
 
 std::optional<JobId> JobClient::find_job(std::string name) {

@@ -28,6 +28,12 @@ std::string action_of(const SubmitWorkflowRequest& request) {
   return request.jobs.size() == 1 ? "submit" : "submit " + plural(request.jobs.size(), "job");
 }
 
+std::string action_of(const AddItemsRequest& request) {
+  const bool adds = !request.items.empty() || request.item_list != ItemListId{};
+  const char* verb = !request.close ? "add to" : adds ? "add to and close" : "close";
+  return fmt::format("{} job {}", verb, raw(request.job));
+}
+
 std::string action_of(const KillJobRequest& request) {
   return "kill " + job_or_task(request.job, request.task);
 }

@@ -7,6 +7,7 @@
 
 #include <muster/common/admin_messages.h>
 #include <muster/common/job_requests.h>
+#include <muster/common/open_job_messages.h>
 #include <muster/common/user_messages.h>
 #include <muster/ipc/future.h>
 
@@ -16,6 +17,7 @@ namespace muster::jobtracker {
 
 // What a request asks for, in words. Never a command, an environment or a key.
 std::string action_of(const SubmitWorkflowRequest& request);
+std::string action_of(const AddItemsRequest& request);
 std::string action_of(const KillJobRequest& request);
 std::string action_of(const RetryJobRequest& request);
 std::string action_of(const UpdateJobRequest& request);

@@ -38,6 +38,7 @@ Changes as_changes(Extract extract) {
                   .uploads = std::move(extract.uploads),
                   .shared_envs = std::move(extract.shared_envs),
                   .tasks = std::move(extract.tasks),
+                  .adds = std::move(extract.adds),
                   .trackers = std::move(extract.trackers),
                   .usage = std::move(extract.usage),
                   .usage_marks = std::move(extract.usage_marks)};

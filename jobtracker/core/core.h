@@ -19,6 +19,7 @@
 #include <muster/common/cluster_metrics.h>
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
+#include <muster/common/open_job_messages.h>
 #include <muster/common/usage_messages.h>
 
 #include "jobtracker/base/request.h"
@@ -30,6 +31,14 @@ namespace muster::jobtracker {
 struct Modules;
 
 using LinkId = std::pair<SessionId, std::uint64_t>;
+
+/// The live attempt on whose behalf a tasktracker calls.
+struct CallingTask {
+  User owner;  ///< With the role `user`, so that an admin's task reaches only her own jobs too.
+  JobId job{};
+  TaskNumber task = 0;
+  LaunchId launch{};
+};
 
 class Core {
  public:
@@ -66,6 +75,14 @@ class Core {
   void retry_job(User user, RetryJobRequest request, Reply<RetryJobReply> reply);
   /// Calls `wake` once the store shows what the request waits for, or its time is up.
   void wait_for_job(const WaitForJobRequest& request, std::function<void()> wake);
+
+  // add_items.cpp
+
+  /// If a `task` calls, what an earlier attempt of it has added is not added again.
+  void add_items(User user, std::optional<CallingTask> task, AddItemsRequest request,
+                 Reply<AddItemsReply> reply);
+  /// Throws Refusal unless the attempt is live on that session, which `caller` has registered.
+  CallingTask calling_task(const User& caller, SessionId session, LaunchId launch) const;
 
   // registration.cpp, heartbeats.cpp and tracker_admin.cpp
 

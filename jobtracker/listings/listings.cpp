@@ -153,8 +153,10 @@ JobStatus job_status(StoreReader& store, const User& user, JobId id) {
 
 JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id) {
   JobStatus status = job_status(store, user, id);
+  const JobId lines_from = existing_job(store, id).definition.lines_from;
   for (const DependencyRecord& edge : store.dependencies_of(id)) {
-    status.dependencies.push_back({.kind = edge.kind, .job = edge.parent});
+    const bool lines = edge.parent == lines_from && edge.kind == DependencyKind::after;
+    status.dependencies.push_back({.kind = edge.kind, .job = edge.parent, .lines = lines});
   }
   if (!user.controls(status.user)) return status;
   Program program = store.own_program(id);
@@ -166,6 +168,17 @@ JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id) {
                   .stderr_path = std::move(program.stderr_path),
                   .log_path = std::move(program.log_path)};
   return status;
+}
+
+JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
+  const auto [definition, record] = existing_job(store, id);
+  require_control(user, id, definition.user);
+  JobTemplate found{store.own_program(id), current_array(definition, record)};
+  found.program.env.clear();
+  found.program.stdin_data.clear();
+  found.program.files.clear();
+  found.program.map_reduce.reset();  // It has a key.
+  return found;
 }
 
 ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <muster/common/job_queries.h>
+#include <muster/common/open_job_messages.h>
 #include <muster/common/usage_messages.h>
 
 #include "jobtracker/base/request.h"
@@ -17,6 +18,7 @@ FindJobReply find_jobs(StoreReader& store, const User& user, const std::string& 
 JobStatus job_status(StoreReader& store, const User& user, JobId id);
 /// job_status() with the job's paths and dependencies, which cost further reads.
 JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id);
+JobTemplate job_template(StoreReader& store, const User& user, JobId id);
 ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request);
 GetResultsReply list_results(StoreReader& store, const User& user,
                              const GetResultsRequest& request);

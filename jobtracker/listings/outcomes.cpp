@@ -54,12 +54,13 @@ void explain_ended_job(StoreReader& store, TaskViewer& viewer, Explanation& expl
       explanation.reason += fmt::format("; {} {}", some(job.counts.skipped), why_skipped(job));
     }
   } else if (job.state == State::skipped) {
-    const bool all = job.counts.skipped == job.counts.total;
+    const bool all = job.counts.skipped == job.counts.total || job.counts.skipped == 0;
     explanation.reason =
         fmt::format("{} {}", all ? "it was" : some(job.counts.skipped), why_skipped(job));
   } else if (job.state == State::killed) {
-    explanation.reason =
-        job.killed ? "it was killed on request" : some(job.counts.killed) + " killed on request";
+    explanation.reason = job.killed || job.counts.killed == 0
+                             ? "it was killed on request"
+                             : some(job.counts.killed) + " killed on request";
   } else {
     explanation.reason = "it succeeded";
   }
@@ -78,6 +79,9 @@ Explanation explain_outcome(StoreReader& store, const User& user, const ExplainR
     explanation.reason = while_open.empty() ? "it is changing state right now" : while_open;
   } else if (task) {
     explain_ended_task(viewer, *task, explanation);
+  } else if (const JobRecord& job = viewer.job().record;
+             job.state == State::failed && job.counts.failed == 0) {
+    explanation.reason = reason_of(viewer.job(), user);
   } else {
     explain_ended_job(store, viewer, explanation);
   }

@@ -26,6 +26,11 @@ StoredJob existing_job(StoreReader& store, JobId id) {
   return std::move(*job);
 }
 
+std::string reason_of(const StoredJob& job, const User& user) {
+  if (job.record.stopped != State::failed) return job.record.reason;
+  return user.controls(job.definition.user) ? job.record.growth->failure : private_cause;
+}
+
 JobStatus job_view(const StoredJob& job, const User& user) {
   const auto& [definition, record] = job;
   const bool sees_all = user.controls(definition.user);
@@ -41,10 +46,11 @@ JobStatus job_view(const StoredJob& job, const User& user) {
           .started = record.started,
           .ended = record.ended,
           .cpu_time = record.cpu_time,
-          .reason = record.reason,
+          .reason = reason_of(job, user),
           .revision = record.revision,
           .reducers = definition.array.reducers,
-          .stored_bytes = record.stored_bytes};
+          .stored_bytes = record.stored_bytes,
+          .open = record.is_growing()};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {
@@ -62,7 +68,7 @@ Duration elapsed_of(const AttemptRecord& attempt, Timestamp now) {
 TaskViewer::TaskViewer(StoreReader& store, const User& user, JobId id)
     : store_(store),
       job_(existing_job(store, id)),
-      numbering_(job_.definition.array),
+      numbering_(current_array(job_.definition, job_.record)),
       items_(store),
       sees_all_(user.controls(job_.definition.user)),
       now_(now().wall) {}

@@ -13,6 +13,9 @@ namespace muster::jobtracker {
 /// Throws Refusal if there is none.
 StoredJob existing_job(StoreReader& store, JobId id);
 
+/// JobStatus::reason.
+std::string reason_of(const StoredJob& job, const User& user);
+
 JobStatus job_view(const StoredJob& job, const User& user);
 
 /// The accepted attempt, else the latest that has started; null if none has.

@@ -16,7 +16,7 @@ constexpr int records_per_step = 100;
 
 JobSurvey::JobSurvey(StoredJob job, std::uint32_t buckets, Timestamp now)
     : job_(std::move(job.record)),
-      numbering_(job.definition.array),
+      numbering_(current_array(job.definition, job_)),
       overview_{.job = job_.id, .revision = job_.revision, .taken = now, .tasks = job_.counts},
       map_(numbering_, buckets),
       failure_sample_(job_.counts.failed, most_sampled) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 #include <muster/common/job_status.h>
 
 #include "common/protocol/heartbeat.h"
+#include "common/text/line_reader.h"
 #include "jobtracker/base/request.h"
 #include "jobtracker/records/index_set.h"
 
@@ -48,13 +50,14 @@ struct JobDefinition {
   std::uint64_t command_digest = 0;  ///< These three tell a repeated submit from another one.
   std::uint64_t items_digest = 0;
   std::vector<std::uint32_t> option_digests;  ///< See submit_digest.h.
+  JobId lines_from{};                         ///< The job whose stdout gives it its items, if any.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(command) & BOOST_NVP(array) &
         BOOST_NVP(item_list) & BOOST_NVP(has_dependencies) & BOOST_NVP(submitted) &
         BOOST_NVP(feature_level) & BOOST_NVP(submit_key) & BOOST_NVP(command_digest) &
-        BOOST_NVP(items_digest) & BOOST_NVP(option_digests);
+        BOOST_NVP(items_digest) & BOOST_NVP(option_digests) & BOOST_NVP(lines_from);
   }
 };
 
@@ -86,6 +89,31 @@ struct TrackerHistoryRecord {
   }
 };
 
+/// How far the stdout of a job's `lines_from` has been read.
+struct LineCursor {
+  TaskIndex task = 0;
+  std::uint64_t offset = 0;
+  LineReader reader;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(task) & BOOST_NVP(offset) & BOOST_NVP(reader);
+  }
+};
+
+/// What a job that was submitted as open has besides.
+struct GrowthRecord {
+  bool closed = false;
+  std::vector<std::string> fields;  ///< In place of those of its definition.
+  LineCursor cursor;
+  std::string failure;  ///< Why it was stopped as failed. It may quote an item.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(closed) & BOOST_NVP(fields) & BOOST_NVP(cursor) & BOOST_NVP(failure);
+  }
+};
+
 /// The part of a job that changes. A task gets a record of its own when it is first launched;
 /// until then it is in one of the three sets here.
 struct JobRecord {
@@ -112,6 +140,13 @@ struct JobRecord {
   LaunchId output_released_up_to{};  ///< Maps up to this launch gave up their output as it ended.
   std::vector<TrackerHistoryRecord> trackers;  ///< A few, while it has trouble on any.
   std::uint64_t stored_bytes = 0;              ///< See stored_bytes.h.
+  std::optional<GrowthRecord> growth;
+  /// Set if it was killed, skipped or failed while it was growing, or was waiting with no task.
+  /// No task need show that, so the job ends in this state. A retry takes it back.
+  std::optional<State> stopped;
+
+  /// Whether it takes more items. Users call that open.
+  bool is_growing() const { return growth && !growth->closed && !stopped; }
 
   /// `of` is killed or skipped.
   IndexSet& ended_unstarted(State of) {
@@ -140,7 +175,36 @@ struct JobRecord {
         BOOST_NVP(priority_by_admin) & BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(reason) &
         BOOST_NVP(counters) & BOOST_NVP(cpu_time) & BOOST_NVP(typical_time) &
         BOOST_NVP(last_end_order) & BOOST_NVP(revision) & BOOST_NVP(maps_succeeded) &
-        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes) &
+        BOOST_NVP(growth) & BOOST_NVP(stopped);
+  }
+};
+
+/// The job's array, with what has been added to it.
+inline ArraySpec current_array(const JobDefinition& definition, const JobRecord& record) {
+  ArraySpec array = definition.array;
+  if (!record.growth) return array;
+  array.items = record.counts.total;
+  array.fields = record.growth->fields;
+  return array;
+}
+
+/// One add to a job, kept so that it is not made again. It goes with the job.
+struct AddRecord {
+  JobId job{};
+  std::string key;
+  TaskIndex first = 0;
+  std::uint64_t items = 0;
+  std::uint64_t digest = 0;
+  ItemListId list{};  ///< The upload that the items came in, if any.
+  /// If the key stands for a task and these items: how often each attempt, by its launch, has
+  /// asked for them.
+  std::map<std::string, std::uint64_t> requests;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(key) & BOOST_NVP(first) & BOOST_NVP(items) & BOOST_NVP(digest) &
+        BOOST_NVP(list) & BOOST_NVP(requests);
   }
 };
 
@@ -252,11 +316,12 @@ struct UploadRecord {
   std::uint64_t digest = 0;
   Timestamp touched;
   std::uint64_t stored_bytes = 0;
+  std::uint64_t unordered_digest = 0;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(list) & BOOST_NVP(user) & BOOST_NVP(items) & BOOST_NVP(digest) &
-        BOOST_NVP(touched) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(touched) & BOOST_NVP(stored_bytes) & BOOST_NVP(unordered_digest);
   }
 };
 

@@ -26,6 +26,13 @@ struct ItemBatch {
   }
 };
 
+/// The items of an upload go to the end of a job's list, which has `first` items before them.
+struct MovedItems {
+  ItemListId from{};
+  ItemListId to{};
+  TaskIndex first = 0;
+};
+
 struct AddedJob {
   std::shared_ptr<const JobDefinition> definition;
   Program program;
@@ -54,6 +61,7 @@ struct ForgottenJob {
 struct Changes {
   std::optional<IssuedIds> issued;
   std::vector<ItemBatch> items;
+  std::vector<MovedItems> moved_items;
   std::vector<UploadRecord> uploads;
   std::vector<ItemListId> claimed_uploads;    ///< The record goes, the items stay.
   std::vector<ItemListId> abandoned_uploads;  ///< Both go.
@@ -61,6 +69,7 @@ struct Changes {
   std::vector<AddedJob> added_jobs;
   std::vector<JobRecord> jobs;
   std::vector<TaskRecord> tasks;  ///< Each at most once.
+  std::vector<AddRecord> adds;
   std::vector<ForgottenJob> forgotten_jobs;
   std::vector<SessionId> removed_trackers;
   std::vector<TrackerRecord> trackers;
@@ -71,7 +80,8 @@ struct Changes {
     return !issued && items.empty() && uploads.empty() && claimed_uploads.empty() &&
            abandoned_uploads.empty() && shared_envs.empty() && added_jobs.empty() && jobs.empty() &&
            tasks.empty() && forgotten_jobs.empty() && removed_trackers.empty() &&
-           trackers.empty() && usage.empty() && usage_marks.empty();
+           trackers.empty() && usage.empty() && usage_marks.empty() && moved_items.empty() &&
+           adds.empty();
   }
 };
 
@@ -124,6 +134,11 @@ class RecordReader {
   /// Records in order of index, from `from` on: at most `limit`, and fewer if they are large.
   virtual std::vector<TaskRecord> tasks(JobId job, TaskIndex from, std::size_t limit,
                                         std::optional<State> state) = 0;
+  virtual std::optional<AddRecord> add_with_key(JobId job, const std::string& key) = 0;
+  /// Up to `limit` bytes of a stdout that is too large for its record. Throws Refusal if the file
+  /// cannot be read, and trying again would not help.
+  virtual std::string read_stdout(JobId job, LaunchId launch, std::uint64_t offset,
+                                  std::uint64_t limit) = 0;
 };
 
 /// Work for the store's thread: a transaction, then the reads. It shares nothing with the core but

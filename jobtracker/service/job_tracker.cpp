@@ -98,8 +98,12 @@ ListTrackersReply JobTracker::get_trackers(ListTrackersRequest request) {
 }
 
 ipc::Future<FindJobReply> JobTracker::find_job(FindJobRequest request) {
+  return find_job_of(users_.caller(), std::move(request));
+}
+
+ipc::Future<FindJobReply> JobTracker::find_job_of(User user, FindJobRequest request) {
   return store_.list(names_line,
-                     [user = users_.caller(), request = std::move(request)](StoreReader& store) {
+                     [user = std::move(user), request = std::move(request)](StoreReader& store) {
                        return find_jobs(store, user, request.name);
                      });
 }
@@ -161,13 +165,16 @@ ipc::Future<UsageReply> JobTracker::get_usage(UsageRequest request) {
 // Changing. On a full disk, only what frees space or stops work is let through.
 
 ipc::Future<UploadItemsReply> JobTracker::upload_items(UploadItemsRequest request) {
+  return upload_items_of(users_.caller(), std::move(request));
+}
+
+ipc::Future<UploadItemsReply> JobTracker::upload_items_of(const User& user,
+                                                          UploadItemsRequest request) {
   std::vector<std::string> hashes;
   for (const Item& item : request.items) add_hashes(hashes, item.files);
-  return with_files(users_.caller(), std::move(hashes),
-                    [this, user = users_.caller(), request = std::move(request)]() mutable {
-                      return ask<UploadItemsReply>(&Core::upload_items, core_with_room(), user,
-                                                   std::move(request));
-                    });
+  return with_files(user, std::move(hashes), [this, user, request = std::move(request)]() mutable {
+    return ask<UploadItemsReply>(&Core::upload_items, core_with_room(), user, std::move(request));
+  });
 }
 
 ipc::Future<SubmittedJob> JobTracker::submit_job(SubmitJobRequest request) {
@@ -218,6 +225,77 @@ ipc::Future<Empty> JobTracker::update_job(UpdateJobRequest request) {
 ipc::Future<ForgetJobsReply> JobTracker::forget_jobs(ForgetJobsRequest request) {
   return audited<ForgetJobsReply>(users_, action_of(request), [&](const User& user) {
     return ask<ForgetJobsReply>(&Core::forget_jobs, driver_.core(), user, std::move(request));
+  });
+}
+
+// Open jobs.
+
+ipc::Future<JobTemplate> JobTracker::get_job_template(JobRequest request) {
+  return get_job_template_for(users_.caller(), request.job);
+}
+
+ipc::Future<JobTemplate> JobTracker::get_job_template_for(User user, JobId job) {
+  return store_.list(job, [user = std::move(user), job](StoreReader& store) {
+    return job_template(store, user, job);
+  });
+}
+
+ipc::Future<AddItemsReply> JobTracker::add_items(AddItemsRequest request) {
+  return add_items_of(users_.caller(), std::nullopt, std::move(request));
+}
+
+ipc::Future<AddItemsReply> JobTracker::add_items_of(const User& user,
+                                                    std::optional<CallingTask> task,
+                                                    AddItemsRequest request) {
+  const bool has_items = !request.items.empty() || request.item_list != ItemListId{};
+  if (!has_items && !request.close) {  // It only renews a lease.
+    return ask<AddItemsReply>(&Core::add_items, driver_.core(), user, task, std::move(request));
+  }
+  std::vector<std::string> hashes;
+  for (const Item& item : request.items) add_hashes(hashes, item.files);
+  std::string action = action_of(request);
+  if (task) action += fmt::format(" for task {}.{}", raw(task->job), task->task);
+  return audited<AddItemsReply>(users_, action, [&](const User& /*caller*/) {
+    return with_files(user, std::move(hashes),
+                      [this, user, task, request = std::move(request)]() mutable {
+                        return ask<AddItemsReply>(&Core::add_items, core_with_room(), user, task,
+                                                  std::move(request));
+                      });
+  });
+}
+
+ipc::Future<TaskCallReply> JobTracker::relay_task_call(RelayedCall request) {
+  if (request.store != identity_) {
+    throw ipc::RemoteError(errors::not_found, "the attempt belongs to another store");
+  }
+  const CallingTask task = for_caller([&] {
+    return driver_.core().calling_task(users_.calling_tracker(), request.session, request.launch);
+  });
+  const User& owner = task.owner;
+  try {
+    users_.authorize(owner.name, JobSubmissionProtocol::id.name, "add_items");
+  } catch (const ipc::AccessDenied& refusal) {
+    throw ipc::RemoteError(errors::forbidden, refusal.what());
+  }
+  TaskCall& call = request.call;
+  if (call.find_job) {
+    return find_job_of(owner, std::move(*call.find_job)).then([](FindJobReply reply) {
+      return TaskCallReply{.find_job = std::move(reply)};
+    });
+  }
+  if (call.get_job_template) {
+    return get_job_template_for(owner, call.get_job_template->job).then([](JobTemplate reply) {
+      return TaskCallReply{.get_job_template = std::move(reply)};
+    });
+  }
+  if (call.upload_items) {
+    return upload_items_of(owner, std::move(*call.upload_items)).then([](UploadItemsReply reply) {
+      return TaskCallReply{.upload_items = reply};
+    });
+  }
+  if (!call.add_items) throw ipc::RemoteError(errors::invalid_request, "the call is empty");
+  return add_items_of(owner, task, std::move(*call.add_items)).then([](AddItemsReply reply) {
+    return TaskCallReply{.add_items = reply};
   });
 }
 

@@ -37,6 +37,8 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<UploadItemsReply> upload_items(UploadItemsRequest request) override;
   ipc::Future<SubmittedJob> submit_job(SubmitJobRequest request) override;
   ipc::Future<SubmitWorkflowReply> submit_workflow(SubmitWorkflowRequest request) override;
+  ipc::Future<AddItemsReply> add_items(AddItemsRequest request) override;
+  ipc::Future<JobTemplate> get_job_template(JobRequest request) override;
   ipc::Future<FindJobReply> find_job(FindJobRequest request) override;
   ipc::Future<JobStatus> get_job_status(JobRequest request) override;
   ipc::Future<ListJobsReply> get_all_jobs(ListJobsRequest request) override;
@@ -53,6 +55,7 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<RegisterReply> register_tracker(RegisterRequest request) override;
   ipc::Future<HeartbeatReply> heartbeat(Heartbeat request) override;
   GetKillsReply get_kills(GetKillsRequest request) override;
+  ipc::Future<TaskCallReply> relay_task_call(RelayedCall request) override;
 
   ipc::Future<Empty> shutdown(ShutdownRequest request) override;
   ipc::Future<Empty> drain(DrainRequest request) override;
@@ -79,6 +82,13 @@ class JobTracker final : public ipc::Endpoint,
   template <class Change>
   std::invoke_result_t<Change> with_files(const User& user, std::vector<std::string> hashes,
                                           Change change);
+
+  // These serve both a user and her tasks.
+  ipc::Future<FindJobReply> find_job_of(User user, FindJobRequest request);
+  ipc::Future<JobTemplate> get_job_template_for(User user, JobId job);
+  ipc::Future<UploadItemsReply> upload_items_of(const User& user, UploadItemsRequest request);
+  ipc::Future<AddItemsReply> add_items_of(const User& user, std::optional<CallingTask> task,
+                                          AddItemsRequest request);
 
   StoreThread& store_;
   const Users& users_;

@@ -34,12 +34,14 @@ bool owns_path(const TaskRecord& task, const AttemptRecord& attempt) {
   return last != task.attempts.rend() && &*last == &attempt && state != AttemptState::lost;
 }
 
-std::vector<std::string> paths_of(StoreReader& store, const JobDefinition& job, TaskIndex index,
+std::vector<std::string> paths_of(StoreReader& store, const StoredJob& stored, TaskIndex index,
                                   const GetOutputRequest& request) {
+  const JobDefinition& job = stored.definition;
   const Program program = store.own_program(job.id);
   if (program.stdout_path.empty() && program.stderr_path.empty()) return {};
-  const bool has_item = job.item_list != ItemListId{} && index < job.array.items;
-  return output_paths(program, job.array, request.task,
+  const ArraySpec array = current_array(job, stored.record);
+  const bool has_item = job.item_list != ItemListId{} && index < array.items;
+  return output_paths(program, array, request.task,
                       has_item ? ItemCursor(store).at(job.item_list, index) : Item{},
                       request.stream);
 }
@@ -65,8 +67,7 @@ FoundAttempt find_attempt(StoreReader& store, const User& user, const GetOutputR
                      .record = *attempt,
                      .owns_path = owns_path(task, *attempt),
                      .user = viewer.job().definition.user};
-  if (request.from_files)
-    found.paths = paths_of(store, viewer.job().definition, task.index, request);
+  if (request.from_files) found.paths = paths_of(store, viewer.job(), task.index, request);
   return found;
 }
 

@@ -31,7 +31,9 @@ StoreThread::StoreThread(ipc::RpcService& service, std::unique_ptr<Store> store,
     : Endpoint(service, "store"),
       folder_(folder),
       store_(std::move(store)),
-      files_(service, *this, std::move(blobs)) {}
+      files_(service, *this, std::move(blobs)) {
+  store_->use_outputs(files_.outputs());
+}
 
 StoreThread::~StoreThread() {
   files_.stop();  // First, since it may be waiting for this thread.

@@ -44,6 +44,10 @@ class AttemptSupervisor {
 
   /// Throws as TaskUmbilicalProtocol::status_update() says.
   void on_status_update(const StatusUpdate& update);
+  /// Of the running attempt that has this token. Throws likewise.
+  const OutputOwner& owner_of(const std::string& token) const {
+    return attempts_.at(attempt_with_token(token)).owner;
+  }
   void on_engine_failure(mapreduce::FailureReport report);
   ipc::Future<GetMapOutputReply> relay(const mapreduce::RelayRequest& request) const {
     return engines_.relay(attempt_with_token(request.token), request);

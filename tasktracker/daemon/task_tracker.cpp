@@ -46,6 +46,25 @@ ipc::Server TaskTracker::serve_umbilical(const ipc::Address& address) {
       .build();
 }
 
+ipc::Future<TaskCallReply> TaskTracker::call_jobtracker(UmbilicalCall request) {
+  const OutputOwner& attempt = attempts_.owner_of(request.token);
+  const ipc::Promise<TaskCallReply> promise;
+  jobtracker_
+      .async<&InterTrackerProtocol::relay_task_call>(
+          RelayedCall{attempt.store, core_.session(), attempt.launch, std::move(request.call)})
+      .on_complete([promise](ipc::Future<TaskCallReply> answer) {
+        try {
+          promise.set_value(std::move(answer).get());
+        } catch (const ipc::RemoteError& refusal) {
+          promise.set_error(refusal);
+        } catch (const ipc::Error& error) {
+          if (error.retryable()) return promise.set_error(ipc::Unavailable(error.what()));
+          promise.set_error(ipc::RemoteError(errors::forbidden, error.what()));
+        }
+      });
+  return promise.future();
+}
+
 void TaskTracker::leave() {
   run_async([this] { core_.stop(StopReason::signal, now().instant); });
 }

@@ -52,6 +52,7 @@ class TaskTracker final : public ipc::Endpoint,
   const std::optional<Failure>& failure() const { return failure_; }
 
   void status_update(StatusUpdate update) override { attempts_.on_status_update(update); }
+  ipc::Future<TaskCallReply> call_jobtracker(UmbilicalCall request) override;
   void report_failure(mapreduce::FailureReport report) override {
     attempts_.on_engine_failure(std::move(report));
   }

@@ -19,7 +19,8 @@ target_link_libraries(fake_trackers PRIVATE tasktracker_core)
 
 add_library(slow_sync MODULE tasks/slow_sync.cpp)
 
-foreach(source contenders/connected_client.cpp bulk/bystander.cpp bulk/submit_singly.cpp)
+foreach(source contenders/connected_client.cpp bulk/bystander.cpp bulk/submit_singly.cpp
+               adds/add_in_pieces.cpp)
   cmake_path(GET source STEM program)
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE muster::client)

@@ -12,6 +12,7 @@ add_executable(
   oracle.cpp
   oracle_attempts.cpp
   oracle_blame.cpp
+  oracle_growth.cpp
   oracle_jobs.cpp
   oracle_stages.cpp
   clients.cpp

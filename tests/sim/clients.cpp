@@ -97,6 +97,107 @@ void Clients::submit(const Client& client, StoreId store, const SubmitWorkflowRe
       });
 }
 
+void Clients::add_something() {
+  Random& random = world_.random;
+  std::vector<const jobtracker::JobDefinition*> open;
+  for (const auto& [id, job] : head_.store().jobs()) {
+    if (job.record.growth && job.definition->lines_from == JobId{})
+      open.push_back(job.definition.get());
+  }
+  if (open.empty()) return;
+  const jobtracker::JobDefinition& job = *random.pick(open);
+  const Client& client =
+      *std::ranges::find(clients_, job.user, [](const Client& one) { return one.user.name; });
+  if (random.percent(40)) return add_by_tasks(client, job.id);
+
+  AddItemsRequest request{
+      .job = job.id, .add_key = fmt::format("add{}", ++adds_), .close = random.percent(5)};
+  std::vector<Item> items;
+  for (std::uint32_t left = random.between(1, 10); left > 0; --left) {
+    items.push_back({fmt::format("{}-{}", request.add_key, left)});
+  }
+  const StoreId store = head_.store().id();
+  if (random.percent(70)) {
+    request.items = items;
+    return add(client, store, request, items);
+  }
+  ask<UploadItemsReply>(
+      client, store, Room::needed,
+      [&client, items](jobtracker::Core& core, Reply<UploadItemsReply> reply) {
+        core.upload_items(client.user, {.items = items}, std::move(reply));
+      },
+      [this, &client, store, request, items](const UploadItemsReply* reply) mutable {
+        if (reply == nullptr) return;
+        world_.count(Feature::uploaded_add);
+        request.item_list = reply->list;
+        add(client, store, request, items);
+      });
+}
+
+void Clients::add(const Client& client, StoreId store, const AddItemsRequest& request,
+                  const std::vector<Item>& items) {
+  world_.trace(client.user.name, "adds to job {} with {}", raw(request.job), request.add_key);
+  oracle_.on_adding(request.job, items);
+  ask<AddItemsReply>(
+      client, store, Room::needed,
+      [this, &client, request, items](jobtracker::Core& core, const Reply<AddItemsReply>& reply) {
+        core.add_items(client.user, std::nullopt, request, [=, this](auto outcome) {
+          if (const auto* added = std::get_if<AddItemsReply>(&outcome)) {
+            world_.count(added->repeated ? Feature::repeated_add : Feature::add);
+            oracle_.on_added(request.job, items, *added);
+          }
+          reply(std::move(outcome));
+        });
+      });
+}
+
+/// Some of the owner's live attempts add to the job. All attempts of a task add the same item.
+void Clients::add_by_tasks(const Client& owner, JobId job) {
+  const auto add_by = [&](const jobtracker::TaskRecord& task,
+                          const jobtracker::AttemptRecord& attempt) {
+    const AddItemsRequest request{.job = job,
+                                  .add_key = fmt::format("launch{}", raw(attempt.launch)),
+                                  .items = {{fmt::format("by-{}.{}", raw(task.job), task.index)}}};
+    oracle_.on_adding(job, request.items);
+    ask<AddItemsReply>(
+        owner, head_.store().id(), Room::needed,
+        [this, request, attempt, is_rerun = task.attempts.size() > 1](
+            jobtracker::Core& core, const Reply<AddItemsReply>& reply) {
+          const jobtracker::Tracker* tracker = core.modules().trackers.find(attempt.session);
+          if (tracker == nullptr || !tracker->attempts.contains(attempt.launch))
+            return reply(AddItemsReply{});
+          const jobtracker::User key{tracker->record().registrant.name, Role::tasktracker};
+          const auto caller = core.calling_task(key, attempt.session, attempt.launch);
+          core.add_items(caller.owner, caller, request, [=, this](auto outcome) {
+            if (const auto* added = std::get_if<AddItemsReply>(&outcome)) {
+              world_.count(is_rerun && added->repeated ? Feature::add_by_rerun
+                                                       : Feature::add_by_task);
+              oracle_.on_added(request.job, request.items, *added);
+            }
+            reply(std::move(outcome));
+          });
+        });
+  };
+  int left = 3;
+  for (const auto& [id, stored] : head_.store().jobs()) {
+    if (stored.definition->user != owner.user.name) continue;
+    for (const auto& [index, task] : stored.tasks) {
+      for (const jobtracker::AttemptRecord& attempt : task.attempts) {
+        if (attempt.live() && left-- > 0) add_by(task, attempt);
+      }
+    }
+  }
+}
+
+void Clients::close(JobId job) {
+  world_.trace("admin", "closes job {}", raw(job));
+  ask<AddItemsReply>(clients_.front(), head_.store().id(), Room::needed,
+                     [this, job](jobtracker::Core& core, Reply<AddItemsReply> reply) {
+                       core.add_items(clients_.front().user, std::nullopt,
+                                      {.job = job, .close = true}, std::move(reply));
+                     });
+}
+
 void Clients::wait(const Client& client, StoreId store, JobId job) {
   auto serve = [this, store, job](jobtracker::Core& core, const Reply<bool>& reply) {
     if (core.store() != store) return reply(true);
@@ -123,9 +224,10 @@ void Clients::steer_something() {
   const auto owner = std::ranges::find(clients_, job.definition->user,
                                        [](const Client& one) { return one.user.name; });
   const Client& client = random.percent(80) ? *owner : random.pick(clients_);
-  const jobtracker::TaskNumbering numbering(job.definition->array);
+  const jobtracker::TaskNumbering numbering(current_array(*job.definition, job.record));
   std::optional<TaskNumber> task;
-  if (random.percent(40)) task = numbering.number(random.below(numbering.size()));
+  if (numbering.size() > 0 && random.percent(40))
+    task = numbering.number(random.below(numbering.size()));
 
   switch (random.below(8)) {
     case 0:
@@ -206,7 +308,8 @@ void Clients::explain(const Client& client, JobId job, std::optional<TaskNumber>
                const std::string reason = core.explain_open(client.user, job, task);
                world_.trace(client.user.name, "asks why of job {}: {}", raw(job), reason);
                const jobtracker::Job* found = core.modules().jobs.find(job);
-               require(task || found == nullptr || found->open_tasks() == 0 || !reason.empty(),
+               require(task || found == nullptr ||
+                           (found->open_tasks() == 0 && !found->expects_more()) || !reason.empty(),
                        "every wait has a reason", "not that of job {}", raw(job));
                reply(Empty{});
              });

@@ -17,12 +17,15 @@ class Clients {
   void submit_something();
   /// A kill, retry, hold, ... of some job, mostly by its owner.
   void steer_something();
+  /// To some open job, by its owner or by one of her running tasks.
+  void add_something();
 
   // As the admin.
   void kill(KillJobRequest request) { kill(clients_.front(), request); }
   void retry(RetryJobRequest request) { retry(clients_.front(), request); }
   void update(UpdateJobRequest request) { update(clients_.front(), request); }
   void forget(std::vector<JobId> jobs) { forget(clients_.front(), std::move(jobs)); }
+  void close(JobId job);
   void drain(const DrainRequest& request);
   void stop_trackers();
 
@@ -44,6 +47,9 @@ class Clients {
   void upload_and_submit(const Client& client, StoreId store, SubmitWorkflowRequest request,
                          std::uint64_t uploaded);
   void submit(const Client& client, StoreId store, const SubmitWorkflowRequest& request);
+  void add(const Client& client, StoreId store, const AddItemsRequest& request,
+           const std::vector<Item>& items);
+  void add_by_tasks(const Client& owner, JobId job);
   void wait(const Client& client, StoreId store, JobId job);
   void kill(const Client& client, KillJobRequest request);
   void retry(const Client& client, RetryJobRequest request);
@@ -58,6 +64,7 @@ class Clients {
   std::vector<Client> clients_;
   std::size_t under_way_ = 0;
   std::size_t waits_ = 0;
+  std::size_t adds_ = 0;
 };
 
 }  // namespace muster::sim

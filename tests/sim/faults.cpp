@@ -118,7 +118,7 @@ void Faults::fill_disk_by_task(Machine& machine) {
 void Faults::restore() {
   restored_ = true;
   HeadNode::Disk& disk = cluster_.head.disk;
-  disk = {backup_.disk.store.restored_as(StoreId{raw(disk.store.id()) + 1}), backup_.disk.outputs};
+  disk = {backup_.disk.store.restored_as(StoreId{raw(disk.store.id()) + 1})};
   oracle_.ledger = backup_.ledger;
 }
 

@@ -19,7 +19,6 @@ class HeadNode {
   /// All that a backup holds.
   struct Disk {
     MemoryStore store{StoreId{1}};
-    std::map<LaunchId, std::string> outputs;
   };
 
   struct Sabotage {

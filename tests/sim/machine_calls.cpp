@@ -115,7 +115,7 @@ void Machine::upload(std::shared_ptr<Run> run) {
       return reply(jobtracker::Refusal(errors::not_found, "the store has been replaced"));
     }
     if (run->flooded) return reply(jobtracker::Refusal(errors::conflict, "it does not fit"));
-    head_.disk.outputs[run->order.launch.id] = run->output;
+    head_.disk.store.outputs[run->order.launch.id] = run->output;
     reply(Empty{});
   };
   auto done = [this, run](const Answer<Empty>& answer) {

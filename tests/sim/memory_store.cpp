@@ -45,15 +45,26 @@ MemoryStore MemoryStore::restored_as(StoreId id) const {
   return restored;
 }
 
-void MemoryStore::commit(const Changes& changes) {
-  if (changes.issued) issued_ = *changes.issued;
-  for (const ItemBatch& batch : changes.items) {
+void MemoryStore::write_items(const Changes& changes) {
+  if (changes.items.empty() && changes.moved_items.empty()) return;
+  std::vector<ItemBatch> batches = changes.items;
+  for (const auto& [from, to, first] : changes.moved_items) {
+    batches.push_back({to, first, std::move(items_.at(from))});
+    items_.erase(from);
+  }
+  std::ranges::stable_sort(batches, {}, &ItemBatch::first);
+  for (const ItemBatch& batch : batches) {
     std::vector<Item>& items = items_[batch.list];
     if (batch.first != items.size()) {
       throw std::logic_error(fmt::format("list {} has a gap or an overlap", raw(batch.list)));
     }
     items.insert(items.end(), batch.items.begin(), batch.items.end());
   }
+}
+
+void MemoryStore::commit(const Changes& changes) {
+  if (changes.issued) issued_ = *changes.issued;
+  write_items(changes);
   for (const UploadRecord& upload : changes.uploads) uploads_[upload.list] = upload;
   for (const ItemListId list : changes.claimed_uploads) uploads_.erase(list);
   for (const ItemListId list : changes.abandoned_uploads) {
@@ -64,6 +75,7 @@ void MemoryStore::commit(const Changes& changes) {
   for (const AddedJob& job : changes.added_jobs) add(job);
   for (const JobRecord& job : changes.jobs) stored(job.id).record = job;
   for (const TaskRecord& task : changes.tasks) stored(task.job).tasks[task.index] = task;
+  for (const AddRecord& add : changes.adds) stored(add.job).adds[add.key] = add;
   for (const ForgottenJob& job : changes.forgotten_jobs) forget(job);
   for (const SessionId session : changes.removed_trackers) trackers_.erase(session);
   for (const TrackerRecord& tracker : changes.trackers) trackers_[tracker.session] = tracker;
@@ -227,6 +239,20 @@ ItemBatch MemoryStore::items_around(ItemListId list, TaskIndex index) {
   for (TaskIndex place = page.first; place < end; ++place)
     page.items.push_back(found->second[place]);
   return page;
+}
+
+std::vector<Item> MemoryStore::items_of(ItemListId list) const {
+  return items_.contains(list) ? items_.at(list) : std::vector<Item>{};
+}
+
+std::optional<AddRecord> MemoryStore::add_with_key(JobId job, const std::string& key) {
+  const auto& adds = stored(job).adds;
+  return adds.contains(key) ? std::optional(adds.at(key)) : std::nullopt;
+}
+
+std::string MemoryStore::read_stdout(JobId /*job*/, LaunchId launch, std::uint64_t offset,
+                                     std::uint64_t limit) {
+  return outputs.contains(launch) ? outputs.at(launch).substr(offset, limit) : "";
 }
 
 std::vector<TaskRecord> MemoryStore::tasks(JobId job, TaskIndex from, std::size_t limit,

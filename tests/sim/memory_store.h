@@ -19,6 +19,7 @@ class MemoryStore final : public jobtracker::RecordReader {
     JobId shared_env{};
     jobtracker::JobRecord record;
     std::map<jobtracker::TaskIndex, jobtracker::TaskRecord> tasks;
+    std::map<std::string, jobtracker::AddRecord> adds;
   };
 
   explicit MemoryStore(StoreId id) : id_(id) {}
@@ -49,6 +50,15 @@ class MemoryStore final : public jobtracker::RecordReader {
   jobtracker::ItemBatch items_around(ItemListId list, jobtracker::TaskIndex index) override;
   std::vector<jobtracker::TaskRecord> tasks(JobId job, jobtracker::TaskIndex from,
                                             std::size_t limit, std::optional<State> state) override;
+  std::optional<jobtracker::AddRecord> add_with_key(JobId job, const std::string& key) override;
+  std::string read_stdout(JobId job, LaunchId launch, std::uint64_t offset,
+                          std::uint64_t limit) override;
+
+  /// Empty if there is no such list.
+  std::vector<Item> items_of(ItemListId list) const;
+
+  /// Each stdout that is too large for its record.
+  std::map<LaunchId, std::string> outputs;
 
  private:
   using Edges = std::map<JobId, std::set<std::pair<JobId, DependencyKind>>>;
@@ -58,6 +68,7 @@ class MemoryStore final : public jobtracker::RecordReader {
     std::size_t users = 0;
   };
 
+  void write_items(const jobtracker::Changes& changes);
   void add(const jobtracker::AddedJob& job);
   void forget(const jobtracker::ForgottenJob& job);
   StoredJob& stored(JobId job);

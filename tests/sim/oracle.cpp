@@ -61,13 +61,15 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
           "#{} starts after it was taken back", id);
 
   const JobProgram& program = *run.order.program;
-  require(
-      facts.job == launch.job && facts.session == machine.core()->session() &&
-          jobtracker::TaskNumbering(job.spec.array).number(facts.index) == launch.task &&
-          (job.items.empty() || run.is_reduce() ? Item{} : job.items[facts.index]) == launch.item &&
-          program.program.command == job.spec.program.command && program.program.env == job.env &&
-          program.resources == facts.resources,
-      "a task is what was submitted", "#{} is not", id);
+  ArraySpec array = job.spec.array;
+  const std::vector<Item>& items = array.open ? ledger.jobs.at(facts.job).items : job.items;
+  array.items = items.size();
+  require(facts.job == launch.job && facts.session == machine.core()->session() &&
+              jobtracker::TaskNumbering(array).number(facts.index) == launch.task &&
+              (items.empty() || run.is_reduce() ? Item{} : items.at(facts.index)) == launch.item &&
+              program.program.command == job.spec.program.command &&
+              program.program.env == job.env && program.resources == facts.resources,
+          "a task is what was submitted", "#{} is not", id);
   check_sources(run);
 
   const TrackerInfo& info = machine.options.info;
@@ -173,7 +175,10 @@ void Oracle::before_commit(const jobtracker::Changes& changes) {
 
 void Oracle::after_commit(const jobtracker::Changes& changes) {
   const auto& stored = head_.store().jobs();
-  for (const jobtracker::JobRecord& job : changes.jobs) check_job(stored.at(job.id));
+  for (const jobtracker::JobRecord& job : changes.jobs) {
+    if (job.growth) check_growth(stored.at(job.id));
+    check_job(stored.at(job.id));
+  }
   for (const LaunchId id : std::exchange(new_launches_, {})) {
     Ledger::Launch& launch = ledger.launches.at(id);
     const MemoryStore::StoredJob& job = stored.at(launch.job);

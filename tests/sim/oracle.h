@@ -34,6 +34,9 @@ struct Ledger {
     bool has_failed_map = false;
     LaunchId last_launch_before_end{};
     bool forgotten = false;
+    std::vector<Item> items;           ///< Of an open job: those that are stored.
+    std::set<std::string> item_texts;  ///< Of the first item of each add.
+    bool has_all_items = false;
 
     // Requests that have reached the jobtracker, and may have been carried out.
     bool kill_asked = false;
@@ -80,6 +83,8 @@ class Oracle final : public Witness {
   void on_submitting(std::shared_ptr<const Submitted> job);
   void on_acknowledged(const SubmittedJob& job) const;
   void on_killed(const KillJobRequest& request) const;
+  void on_adding(JobId job, const std::vector<Item>& items);
+  void on_added(JobId job, const std::vector<Item>& items, const AddItemsReply& reply) const;
   /// Null if there never was such a job.
   Ledger::Job* facts_of(JobId job);
 
@@ -138,6 +143,10 @@ class Oracle final : public Witness {
   void check_job(const MemoryStore::StoredJob& job) const;
   void check_dependencies(JobId job, jobtracker::TaskIndex index);
 
+  // oracle_growth.cpp
+  void check_growth(const MemoryStore::StoredJob& job);
+  std::vector<Item> lines_of(JobId parent) const;
+
   // oracle_stages.cpp
   void note_inputs(const MemoryStore::StoredJob& job, Ledger::Launch& launch) const;
   void check_sources(const Run& run) const;
@@ -150,6 +159,7 @@ class Oracle final : public Witness {
   std::map<std::string, std::shared_ptr<const Submitted>> submitted_;
   std::map<std::pair<StoreId, LaunchId>, std::shared_ptr<const Run>> runs_;
   std::map<std::tuple<StoreId, JobId, TaskNumber>, std::vector<LaunchId>> renames_;
+  std::map<std::string, std::vector<Item>> adds_;  ///< By their job and their first item.
   std::map<SessionId, Session> sessions_;
   std::vector<LaunchId> new_launches_;  ///< Of the transaction in hand.
 };

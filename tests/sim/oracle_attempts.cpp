@@ -140,9 +140,9 @@ void Oracle::check_success(const TaskRecord& task, const AttemptRecord& attempt,
   check_shuffle(attempt, *run);
 
   const StreamResult& out = attempt.result.out;
-  const auto file = head_.disk.outputs.find(attempt.launch);
+  const auto file = head_.store().outputs.find(attempt.launch);
   require(out.size == run->output.size() &&
-              (file == head_.disk.outputs.end() ? out.data : file->second) == run->output,
+              (file == head_.store().outputs.end() ? out.data : file->second) == run->output,
           "a success has its whole output", "not #{}", id);
   if (!run->writes_file()) return;
 

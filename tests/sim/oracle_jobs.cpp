@@ -25,9 +25,10 @@ TaskCounts recount(const MemoryStore::StoredJob& job) {
 
 State end_of(const jobtracker::JobRecord& job) {
   if (job.killed) return State::killed;
-  if (job.counts.failed > 0) return State::failed;
-  if (job.counts.killed > 0) return State::killed;
-  return job.counts.skipped > 0 ? State::skipped : State::succeeded;
+  if (job.counts.failed > 0 || job.stopped == State::failed) return State::failed;
+  if (job.counts.killed > 0 || job.stopped == State::killed) return State::killed;
+  return job.counts.skipped > 0 || job.stopped == State::skipped ? State::skipped
+                                                                 : State::succeeded;
 }
 
 }  // namespace
@@ -69,7 +70,7 @@ void Oracle::add_jobs(const std::vector<jobtracker::AddedJob>& added) {
   }
   for (const jobtracker::AddedJob& job : added) {
     Ledger::Job& facts = ledger.jobs.at(job.definition->id);
-    for (const auto& [kind, id, name, given_as] : facts.submitted->spec.dependencies) {
+    for (const auto& [kind, id, name, given_as, lines] : facts.submitted->spec.dependencies) {
       facts.parents.emplace_back(name.empty() ? id : ledger.jobs_by_name.at(name), kind);
     }
   }
@@ -83,7 +84,8 @@ void Oracle::note_progress(const jobtracker::JobRecord& job) {
     facts.last_launch_before_end = ledger.launches.rbegin()->first;
   }
   facts.has_succeeded |= job.state == State::succeeded;
-  facts.has_disappointed |= job.killed || counts.failed + counts.killed + counts.skipped > 0;
+  facts.has_disappointed |=
+      job.killed || job.stopped || counts.failed + counts.killed + counts.skipped > 0;
   if (job.options.max_failures && counts.failed >= *job.options.max_failures) {
     world_.count(Feature::max_failures, !std::exchange(facts.has_reached_max_failures, true));
   }
@@ -95,11 +97,14 @@ void Oracle::check_job(const MemoryStore::StoredJob& job) const {
   const std::uint64_t id = raw(record.id);
   const TaskCounts& counts = record.counts;
   require(counts == recount(job) && counts.succeeded == facts.succeeded.size() &&
-              counts.total == jobtracker::TaskNumbering(facts.submitted->spec.array).size(),
+              counts.total == (record.growth
+                                   ? facts.items.size()
+                                   : jobtracker::TaskNumbering(facts.submitted->spec.array).size()),
           job_adds_up, "the counts of job {}", id);
   if (has_ended(record.state)) {
-    require(counts.pending + counts.running == 0 && record.state == end_of(record), job_adds_up,
-            "the end of job {}", id);
+    require(counts.pending + counts.running == 0 && !record.is_growing() &&
+                record.state == end_of(record),
+            job_adds_up, "the end of job {}", id);
     require(record.ended >= record.started.value_or(job.definition->submitted),
             "no duration is negative", "that of job {}", id);
   }
@@ -124,7 +129,8 @@ void Oracle::check_job(const MemoryStore::StoredJob& job) const {
   const bool lacks_map =
       facts.has_failed_map || (facts.kill_asked && job.definition->array.reducers > 0);
   require((facts.kill_asked || (counts.killed == 0 && !record.killed)) &&
-              (counts.skipped == 0 || let_down || lacks_map || facts.has_reached_max_failures),
+              ((counts.skipped == 0 && record.stopped != State::skipped) || let_down || lacks_map ||
+               facts.has_reached_max_failures),
           "no task is killed or skipped without cause", "one of job {} is", id);
 }
 

@@ -45,6 +45,7 @@ class Simulation {
     head_.settings.expiry = random.one_of<Duration>({2s, 6s, 30s});
     head_.settings.launches_per_round = random.one_of<std::uint64_t>({3, 4096, 4096});
     head_.settings.trackers_per_round = random.one_of<std::size_t>({1, 256, 256});
+    head_.settings.line_bytes_per_round = random.one_of<std::uint64_t>({30, 1000, 65536});
     head_.sync_time = random.spread(200us, 100ms);
     head_.network.latency = random.spread(50us, 20ms);
     head_.start(oracle_);
@@ -54,6 +55,9 @@ class Simulation {
     }
     for (int left = random.one_of({0, 5, 20, 80}); left > 0; --left) {
       world_.after(random.up_to(storm_), [this] { clients_.steer_something(); });
+    }
+    for (int left = random.one_of({3, 10, 30}); left > 0; --left) {
+      world_.after(random.up_to(storm_), [this] { clients_.add_something(); });
     }
     world_.run_for(storm_);
   }
@@ -84,6 +88,8 @@ class Simulation {
   void finish_jobs() {
     for (const auto& [id, job] : jobs()) {
       if (job.record.options.hold) clients_.update({.job = id, .hold = false});
+      const auto& growth = job.record.growth;
+      if (growth && !growth->closed && job.definition->lines_from == JobId{}) clients_.close(id);
       if (!has_ended(job.record.state) && !Workload::fits_somewhere(job.record.options)) {
         clients_.kill({.job = id});
       }
@@ -111,6 +117,8 @@ class Simulation {
   bool can_succeed(JobId id) const {
     const Ledger::Job& facts = oracle_.ledger.jobs.at(id);
     if (facts.has_succeeded) return true;
+    const JobId source = facts.forgotten ? JobId{} : jobs().at(id).definition->lines_from;
+    if (source != JobId{} && !facts.has_all_items && !jobs().contains(source)) return false;
     return !facts.forgotten && Workload::fits_somewhere(facts.submitted->spec.options) &&
            std::ranges::all_of(facts.parents, [this](const auto& parent) {
              return parent.second == DependencyKind::after_any || can_succeed(parent.first);

@@ -42,7 +42,8 @@ Workload::Workload(Cluster& cluster, Oracle& oracle)
               .rename_failure = seldom(),
               .map_reduce = often(),
               .flood = seldom(),
-              .typo = seldom()};
+              .typo = seldom(),
+              .open = often() / 2};
 
   const std::uint32_t machines = random_.between(1, 5);
   const bool names_clash = random_.percent(20);
@@ -128,24 +129,44 @@ NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
     if (siblings.empty() && cluster_.head.store().jobs().empty()) break;
     add_dependency(spec, siblings);
   }
-  if (random_.percent(chances_.map_reduce)) make_map_reduce(spec);
+  if (random_.percent(chances_.open)) make_open(spec, siblings);
+  if (!spec.array.open && random_.percent(chances_.map_reduce)) make_map_reduce(spec);
   for (std::uint64_t place = 1; place <= spec.array.items; ++place) {
     job.items.push_back({.text = fmt::format("{}-{}", name, place)});
   }
   if (random_.percent(chances_.file)) {
-    const bool is_array = spec.array.items > 0 || !spec.array.ranges.empty();
+    const bool is_array = spec.array.has_items() || !spec.array.ranges.empty();
     spec.program.stdout_path = is_array ? "out.{#}" : "out";
   }
   return job;
 }
 
 ArraySpec Workload::make_array(bool short_tasks) {
-  if (random_.percent(20)) return {};
+  if (random_.percent(20)) return {.allow_empty = random_.percent(15)};
   const std::uint64_t size =
       random_.between(1, short_tasks ? random_.one_of({20U, 60U, 300U}) : 12);
   if (random_.percent(chances_.items)) return {.items = size};
   if (random_.percent(70)) return {.ranges = {{1, size}}};
   return {.ranges = {{0, 3 * (size / 2), 3}, {1000, 1000 + size / 2}}};
+}
+
+/// It takes its items from adds, or from the stdout of one of its parents.
+void Workload::make_open(JobSpec& spec, const std::vector<NewJob>& siblings) {
+  spec.array = {.items = random_.below(3), .open = true};
+  for (Dependency& dependency : spec.dependencies) {
+    if (dependency.kind == DependencyKind::after_each) dependency.kind = DependencyKind::after;
+  }
+  if (spec.dependencies.empty() || random_.percent(25)) return;
+  Dependency& source = spec.dependencies.front();
+  const auto sibling =
+      std::ranges::find(siblings, source.name, [](const NewJob& job) { return job.spec.name; });
+  const Program& program = sibling != siblings.end()
+                               ? sibling->spec.program
+                               : cluster_.head.store().jobs().at(source.job).program;
+  if (!program.stdout_path.empty()) return;
+  source.kind = DependencyKind::after;
+  source.lines = true;
+  spec.array.items = 0;
 }
 
 void Workload::make_map_reduce(JobSpec& spec) {
@@ -197,12 +218,13 @@ void Workload::add_dependency(JobSpec& spec, const std::vector<NewJob>& siblings
     dependency.job = id;
     theirs = parent.definition->array;
   }
-  if (dependency.kind == DependencyKind::after_each && theirs.reducers > 0) {
+  if (dependency.kind == DependencyKind::after_each && (theirs.reducers > 0 || theirs.open)) {
     dependency.kind = DependencyKind::after;
   }
   if (dependency.kind == DependencyKind::after_each) {
     if (spec.dependencies.empty()) spec.array = theirs;
-    if (spec.array.ranges != theirs.ranges || spec.array.items != theirs.items) {
+    if (spec.array.ranges != theirs.ranges || spec.array.items != theirs.items ||
+        spec.array.allow_empty != theirs.allow_empty) {
       dependency.kind = DependencyKind::after;
     }
   }

@@ -32,7 +32,7 @@ class Workload {
     std::uint32_t workflow, dependency, items, wide, memory, named, label, unfit, priority,
         max_running, hold, time_limit, retries, max_failures, speculate, max_lost, file, counters,
         large_output, failing, stragglers, short_tasks, runner_crash, rename_failure, map_reduce,
-        flood, typo;
+        flood, typo, open;
   };
 
   struct Habits {
@@ -48,6 +48,7 @@ class Workload {
   void add_machine(std::size_t number, bool names_clash);
   NewJob make_job(const std::vector<NewJob>& siblings);
   ArraySpec make_array(bool short_tasks);
+  void make_open(JobSpec& spec, const std::vector<NewJob>& siblings);
   void make_map_reduce(JobSpec& spec);
   JobOptions make_options();
   void add_dependency(JobSpec& spec, const std::vector<NewJob>& siblings);

@@ -31,6 +31,11 @@ class DependencyResolver {
         resolved.push_back(typed);
         continue;
       }
+      if (typed.lines) {
+        const JobId job = context_.resolve_job(typed.name);
+        resolved.push_back({.job = job, .given_as = typed.name, .lines = true});
+        continue;
+      }
       const auto [known, is_new] = ids_.try_emplace(typed.name);
       if (is_new) known->second = context_.resolve_awaited_jobs(typed.name);
       for (const JobId job : known->second) {
@@ -96,9 +101,11 @@ Submitter submitter_for(const Arguments& arguments, Shipment& shipment) {
       [&shipment, length](const auto& path) { return shipment.add(path, 0, length); });
 }
 
-JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment) {
-  JobDraft draft = make_job(job_option_values(arguments), arguments.operands,
-                            submitter_for(arguments, shipment));
+JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment,
+                  std::function<Items()> first_lines) {
+  Submitter submitter = submitter_for(arguments, shipment);
+  submitter.first_lines = std::move(first_lines);
+  JobDraft draft = make_job(job_option_values(arguments), arguments.operands, submitter);
   refuse_piped_items(arguments.options, draft.job.spec);
   for (const std::string& warning : draft.warnings) context.console().warn("warning: " + warning);
   return draft;

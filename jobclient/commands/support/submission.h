@@ -37,8 +37,10 @@ OptionValues job_option_values(const Arguments& arguments);
 /// even read.
 Submitter submitter_for(const Arguments& arguments, Shipment& shipment);
 
-/// Builds the job that the command line describes, and prints its warnings.
-JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment);
+/// Builds the job that the command line describes, and prints its warnings. See Submitter for
+/// `first_lines`.
+JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment,
+                  std::function<Items()> first_lines = {});
 
 /// Warns if input waits on stdin that no option reads. Returns whether it warned.
 bool warn_of_unread_input(Context& context, const Arguments& arguments);

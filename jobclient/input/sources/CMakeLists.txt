@@ -15,7 +15,8 @@ target_sources(
           json_items.cpp
           json_parser.cpp
           json_value.cpp
-          misspelling.cpp
+          line_stream.cpp
+  misspelling.cpp
           source_file.cpp)
 target_include_directories(jobclient_input SYSTEM PRIVATE ${LIBCSV_INCLUDE_DIR})
 target_link_libraries(jobclient_input PRIVATE nlohmann_json::nlohmann_json ${LIBCSV_LIBRARY})

@@ -14,7 +14,7 @@ namespace {
 
 void check_one_source(const OptionValues& options, const CommandWords& words) {
   std::vector<std::string> given;
-  for (const std::string name : {"array", "lines", "csv", "items"}) {
+  for (const std::string name : {"array", "lines", "lines-from", "csv", "items"}) {
     if (options.contains(name)) given.push_back("--" + name);
   }
   if (!words.groups.empty()) given.emplace_back(":::");
@@ -22,7 +22,7 @@ void check_one_source(const OptionValues& options, const CommandWords& words) {
     throw UsageError(
         fmt::format("{} and {} cannot be combined: a job has one source", given[0], given[1]));
   }
-  if (options.contains("null") && !options.contains("lines")) {
+  if (options.contains("null") && !options.contains("lines") && !options.contains("lines-from")) {
     throw UsageError("-0 needs --lines FILE, or --lines - for stdin");
   }
 }
@@ -118,12 +118,17 @@ CommandWords CommandWords::split(const std::vector<std::string>& words) {
   return result;
 }
 
-Items read_items(const OptionValues& options, const CommandWords& words, const Program& program) {
+Items read_items(const OptionValues& options, const CommandWords& words, const Program& program,
+                 const std::function<Items()>& first_lines) {
   check_one_source(options, words);
   const auto csv_options = CsvOptions::read(options);
   Items items;
   if (!words.groups.empty()) items = combine(words.groups);
   options.each("lines", [&](const std::string& path) {
+    if (first_lines) {
+      items = require_items(first_lines(), {"stdin"}, "lines");
+      return;
+    }
     const bool null = options.contains("null");
     const auto file = std::make_shared<const SourceFile>(null ? SourceFile::read_bytes(path)
                                                               : SourceFile::read_text(path));

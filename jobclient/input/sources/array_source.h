@@ -20,7 +20,8 @@ struct CommandWords {
 };
 
 /// Returns no items for `--array`, and for a job of one task. A table's reader looks for the names
-/// of its columns in `program`.
-Items read_items(const OptionValues& options, const CommandWords& words, const Program& program);
+/// of its columns in `program`. If `first_lines` is set, it stands in for reading `--lines -`.
+Items read_items(const OptionValues& options, const CommandWords& words, const Program& program,
+                 const std::function<Items()>& first_lines = {});
 
 }  // namespace muster::jobclient

@@ -20,6 +20,8 @@ struct Items {
   /// Calls its argument with each item, in order. The source has been checked, so this throws only
   /// what the argument does.
   std::function<void(const Visit& visit)> for_each = [](const Visit& /*visit*/) {};
+
+  bool more_follow = false;  ///< They are the first lines of a pipe that is still being written.
 };
 
 }  // namespace muster::jobclient

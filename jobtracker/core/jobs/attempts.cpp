@@ -108,11 +108,12 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
                                       .spare = spare,
                                       .superseded = superseded_launches(record)});
   if (!lacks_program) return;
-  trackers_.actions_for(tracker)->programs.push_back({.job = job.id(),
-                                                      .array = job.definition->array,
-                                                      .resources = tracker.need_of(job.lane->shape),
-                                                      .time_limit = job.options().time_limit,
-                                                      .owner = job.lane->shape.owner});
+  trackers_.actions_for(tracker)->programs.push_back(
+      {.job = job.id(),
+       .array = current_array(*job.definition, job.record()),
+       .resources = tracker.need_of(job.lane->shape),
+       .time_limit = job.options().time_limit,
+       .owner = job.lane->shape.owner});
 }
 
 /// After a restart.

@@ -27,7 +27,7 @@ const AttemptRecord& Task::attempt(LaunchId launch) const {
 
 Job::Job(LoadedJob loaded, Changed& changed)
     : definition(std::make_shared<const JobDefinition>(std::move(loaded.definition))),
-      numbering(definition->array),
+      numbering(current_array(*definition, loaded.record)),
       record_(std::move(loaded.record)),
       unsuccessful_(std::move(loaded.unsuccessful)),
       changed_(changed) {
@@ -49,6 +49,7 @@ bool Job::task_succeeded(TaskIndex index) const {
 
 bool Job::runnable() const {
   if (ended() || is_retrying() || !record_.released || options().hold) return false;
+  if (awaits_lines()) return false;
   if (options().max_running && open().launches >= *options().max_running) return false;
   return first_ready() || std::ranges::any_of(open().restricted, [this](const auto& entry) {
            return *entry.second.begin() < open().barrier;

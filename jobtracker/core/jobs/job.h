@@ -145,6 +145,14 @@ class Job {
   bool is_saved() const { return !unsaved_; }
 
   std::uint64_t open_tasks() const { return record_.counts.pending + record_.counts.running; }
+  /// Whether it must not end though no task is left: more may come, or it has none and has yet to
+  /// see its parents end.
+  bool expects_more() const {
+    return record_.is_growing() ||
+           (record_.counts.total == 0 && !record_.released && !record_.stopped);
+  }
+  /// Whether it has yet to get all the lines of another job. Until then no task starts.
+  bool awaits_lines() const { return record_.is_growing() && definition->lines_from != JobId{}; }
   IndexSet all_tasks() const { return {0, numbering.size()}; }
   bool task_succeeded(TaskIndex index) const;
   /// Whether it has a task to launch now.
@@ -168,6 +176,8 @@ class Job {
   void move(const Task& task, LaunchId launch, AttemptPhase::Any next);
   /// The task's entry, which is made if the task has none.
   const Task& materialize(TaskIndex index);
+  /// Appends tasks, which are ready.
+  void grow(std::uint64_t count);
   /// Ends tasks that have no entry, as killed or as skipped.
   void end_unstarted(IndexSet::Interval tasks, State state);
   /// These two take back the end of tasks, which then wait. The record is as the store has it.
@@ -179,7 +189,7 @@ class Job {
   void save(Changes& changes);
 
   const std::shared_ptr<const JobDefinition> definition;
-  const TaskNumbering numbering;
+  TaskNumbering numbering;
   std::shared_ptr<const Lane> lane;
   std::uint32_t pins = 0;  ///< While there are any, it stays in memory.
 

@@ -99,7 +99,8 @@ void JobTable::process_changes() {
     Job& job = *changed_.unprocessed.front();
     job.mark_processed();
     notify(&JobObserver::on_changed, job);
-    if (!job.ended() && !job.is_retrying() && job.open_tasks() == 0) apply(job, JobEvent::end);
+    if (!job.ended() && !job.is_retrying() && job.open_tasks() == 0 && !job.expects_more())
+      apply(job, JobEvent::end);
   }
 }
 

@@ -83,6 +83,8 @@ class JobTable {
 
   /// Skips those of the tasks that wait.
   void skip(const Job& job, const IndexSet& indices, const std::string& reason);
+  /// Skips all that wait, and those that have yet to come.
+  void skip_all(const Job& job, const std::string& reason);
   /// Tasks that wait end at once, and those that run when their tasktrackers confirm.
   void kill(const Job& job, IndexSet::Interval tasks, Duration grace);
 
@@ -98,6 +100,17 @@ class JobTable {
   /// lost. If that `is_loss`, it counts against the job's `max_lost`.
   void make_provisional(const Job& job, TaskIndex index);
   void revoke(const Job& job, TaskRecord record, std::string cause, bool is_loss);
+
+  // growth.cpp: a job that does not have all its tasks yet.
+
+  /// For a job that is growing. The caller stores the items, which take `bytes`.
+  void grow(const Job& job, std::uint64_t count, std::uint64_t bytes);
+  /// For a job that was submitted as open.
+  GrowthRecord& edit_growth(const Job& job) { return own(job).edit().growth.value(); }
+  /// If the job expects more, it no longer does, and will end in `state`. Returns whether it did.
+  bool stop(const Job& job, State state);
+  /// For `retry`: takes that back.
+  void resume(const Job& job);
 
   // attempts.cpp: an attempt's launch, its reports, and what its end means for its task.
 

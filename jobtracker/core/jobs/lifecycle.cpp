@@ -38,9 +38,9 @@ bool may_move(const AttemptRecord& attempt, const AttemptPhase::Any& next) {
 
 State final_state(const JobRecord& job) {
   if (job.killed) return State::killed;
-  if (job.counts.failed > 0) return State::failed;
-  if (job.counts.killed > 0) return State::killed;
-  return job.counts.skipped > 0 ? State::skipped : State::succeeded;
+  if (job.counts.failed > 0 || job.stopped == State::failed) return State::failed;
+  if (job.counts.killed > 0 || job.stopped == State::killed) return State::killed;
+  return job.counts.skipped > 0 || job.stopped ? State::skipped : State::succeeded;
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ void Job::apply(JobEvent event, Timestamp now) {
       break;
     case JobEvent::end_retry:
       --edit_open().retry_calls;
-      if (record.counts.skipped == 0) record.reason.clear();
+      if (record.counts.skipped == 0 && !record.stopped) record.reason.clear();
       break;
     case JobEvent::end:
       phase_ = JobPhase::Ended{};
@@ -169,6 +169,16 @@ const Task& Job::materialize(TaskIndex index) {
   if (open().ready.contains(index)) task.phase_ = TaskPhase::Ready{};
   edit(task);
   return task;
+}
+
+void Job::grow(std::uint64_t count) {
+  require_legal(!ended() && record_.is_growing(), *this, "the job");
+  JobRecord& record = edit();
+  const TaskIndex first = std::exchange(record.counts.total, record.counts.total + count);
+  record.counts.pending += count;
+  record.unstarted.insert(first, first + count);
+  edit_open().ready.insert(first, first + count);
+  numbering = TaskNumbering({.items = record.counts.total, .open = true});
 }
 
 void Job::end_unstarted(IndexSet::Interval tasks, State state) {

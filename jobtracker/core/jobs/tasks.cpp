@@ -111,6 +111,7 @@ void JobTable::end_task(Job& job, const Task& task, State state) {
 
 void JobTable::give_up(Job& job) {
   apply(job, JobEvent::give_up);
+  stop(job, State::skipped);
   job.edit().reason =
       fmt::format("it gave up once {} had failed", plural(job.record().counts.failed, "task"));
   end_waiting(job, job.all_tasks(), State::skipped);
@@ -143,6 +144,11 @@ void JobTable::skip(const Job& job, const IndexSet& indices, const std::string& 
   end_waiting(own(job), indices, State::skipped);
   if (job.open_tasks() < open_before && job.record().reason.empty())
     own(job).edit().reason = reason;
+}
+
+void JobTable::skip_all(const Job& job, const std::string& reason) {
+  if (stop(job, State::skipped) && job.record().reason.empty()) own(job).edit().reason = reason;
+  skip(job, job.all_tasks(), reason);
 }
 
 void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {

@@ -25,6 +25,8 @@ struct Settings {
   /// So a large job on a large cluster keeps no call waiting, and takes little memory.
   std::uint64_t launches_per_round = 4096;
   std::size_t trackers_per_round = 256;
+  /// How much of its parent's stdout a job with `--lines-from` reads in a round.
+  std::uint64_t line_bytes_per_round = 64 << 10;
   std::function<void(Severity, const std::string&)> log = [](Severity, const std::string&) {};
   /// These two serve the allocator, which starts tasktrackers on demand. It does not hear of
   /// personal ones.

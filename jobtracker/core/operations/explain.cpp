@@ -233,6 +233,8 @@ std::string why_job_is_blocked(const Modules& core, const Job& job) {
                        kind == DependencyKind::after ? "succeed" : "end",
                        others == 0 ? "" : ", and for " + plural(others, "other job"));
   }
+  if (job.awaits_lines())
+    return fmt::format("it is reading the lines of job {}", raw(job.definition->lines_from));
   if (options.max_running && job.open().launches >= *options.max_running) {
     return fmt::format("the job runs {}, and its --max-running is {}",
                        plural(job.open().launches, "task"), *options.max_running);
@@ -343,6 +345,11 @@ std::string Core::explain_open(const User& user, JobId id, std::optional<TaskNum
   const Job* job = core.jobs.find(id);
   if (job == nullptr || job->ended()) return {};
   const auto index = task ? job->numbering.index(*task) : representative_task(*job);
+  if (!index && !task && job->expects_more()) {
+    if (std::string reason = why_job_is_blocked(core, *job); !reason.empty()) return reason;
+    return fmt::format("it is open, and waits for `jobclient add {0}` or `jobclient close {0}`",
+                       raw(id));
+  }
   if (!index) return {};
   std::string reason = explain_task(core, user, *job, *index);
   const bool stands_for_all =

@@ -7,6 +7,7 @@
 #include "jobtracker/core/operations/waiters.h"
 #include "jobtracker/core/rules/dependencies.h"
 #include "jobtracker/core/rules/grants.h"
+#include "jobtracker/core/rules/line_feeds.h"
 #include "jobtracker/core/rules/stages.h"
 #include "jobtracker/core/schedule/scheduler.h"
 #include "jobtracker/core/schedule/tally.h"
@@ -18,10 +19,10 @@ struct Modules : Context {
   bool disk_full = false;
 
   TrackerTable trackers{*this, scheduler};
-  JobTable jobs{
-      *this,
-      trackers,
-      {&usage, &stages, &dependencies, &health, &streaks, &grants, &scheduler, &tally, &waiters}};
+  JobTable jobs{*this,
+                trackers,
+                {&usage, &stages, &dependencies, &health, &streaks, &grants, &growth, &feeds,
+                 &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};
@@ -30,6 +31,8 @@ struct Modules : Context {
   Grants grants{*this, jobs};
   UsageTable usage{*this, trackers, jobs};
   Quotas quotas{*this, trackers, usage};
+  Growth growth{*this, jobs, usage, quotas};
+  LineFeeds feeds{*this, jobs, growth, disk_full};
 
   Scheduler scheduler{*this, trackers, jobs, health, streaks, quotas};
   Tally tally;

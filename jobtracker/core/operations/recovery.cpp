@@ -18,6 +18,7 @@ void tick(Modules& core, Duration elapsed) {
   core.streaks.review();
   for (const auto& [job, task] : core.scheduler.stragglers()) core.jobs.allow_rival(*job, *task);
   core.uploads.drop_stale(core.trackers.serving_time());
+  core.feeds.advance();
   core.usage.mark_hour();
 }
 
@@ -48,7 +49,7 @@ Core::Core(Settings settings, Snapshot snapshot, Now start)
   }
   for (const auto& [job, parents] : unfinished) {
     // One with no open task is about to end, perhaps because of a parent: that must not unblock it.
-    if (job->open_tasks() > 0) core.dependencies.link(*job, parents);
+    if (job->open_tasks() > 0 || job->expects_more()) core.dependencies.link(*job, parents);
     core.jobs.start(*job);
     core.health.resume(*job);
   }

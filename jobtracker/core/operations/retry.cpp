@@ -21,6 +21,9 @@ struct Revival {
   bool is_root = false;
   IndexSet wanted;  ///< Tasks that have yet to be looked at.
   std::uint64_t revived = 0;
+  bool resumed = false;  ///< It had been stopped while it expected more tasks.
+
+  bool has_effect() const { return revived > 0 || resumed; }
 };
 
 class Retry : public std::enable_shared_from_this<Retry> {
@@ -96,9 +99,12 @@ class Retry : public std::enable_shared_from_this<Retry> {
     // A kill may come too late for every task. Then all that is left to undo is the job's state.
     const bool only_job_is_killed =
         job.record().killed && job.unsuccessful().empty() && !request_.task;
-    if (revival.wanted.empty() && !only_job_is_killed) return end(revival);
+    const std::optional<State> stopped = job.record().stopped;
+    revival.resumed = revival.is_root ? stopped && !request_.task : stopped == State::skipped;
+    if (revival.wanted.empty() && !only_job_is_killed && !revival.resumed) return end(revival);
 
     core_.jobs.apply(job, JobEvent::begin_retry);
+    if (revival.resumed) core_.jobs.resume(job);
     core_.dependencies.link(job, revival.parents);
     revival.revived += core_.jobs.revive_unstarted(job, revival.wanted, State::skipped);
     if (revival.is_root)
@@ -167,12 +173,13 @@ class Retry : public std::enable_shared_from_this<Retry> {
   void end(const Revival& revival) {
     if (revival.is_root) {
       outcome_.tasks = revival.revived;
-    } else if (revival.revived > 0) {
+      outcome_.resumed = revival.resumed;
+    } else if (revival.has_effect()) {
       dependents_.insert(revival.id);
     }
     // Also past a job with nothing to revive, since an earlier retry may have been cut short.
     const bool first_visit = visited_.insert(revival.id).second;
-    if (revival.revived == 0 && !first_visit) return finish_visit();
+    if (!revival.has_effect() && !first_visit) return finish_visit();
 
     // Only now, since up to here a new job could still be skipped because of this one.
     const auto read_children = [id = revival.id](RecordReader& reader) {

@@ -24,7 +24,8 @@ void kill_tasks(Modules& core, const Job& job, const User& /*user*/,
   if (request.grace < Duration{} || request.grace > limits::duration) {
     throw UsageError("the grace must be from 0 to 10 years");
   }
-  if (!request.task && (job.open_tasks() > 0 || job.is_retrying()))
+  if (!request.task &&
+      (core.jobs.stop(job, State::killed) || job.open_tasks() > 0 || job.is_retrying()))
     core.jobs.apply(job, JobEvent::kill);
   core.jobs.kill(job, tasks_named(job, request.task), request.grace);
 }
@@ -73,6 +74,10 @@ void forget_job(Modules& core, const User& user, JobId id, const StoredJob* stor
     throw Refusal(errors::conflict,
                   fmt::format("job {} is still needed: {} follows it task by task", raw(id),
                               describe(core.jobs.at(*followers.begin()))));
+  }
+  if (const Job* reader = core.feeds.reader_of(id)) {
+    throw Refusal(errors::conflict, fmt::format("job {} is still needed: {} takes its lines",
+                                                raw(id), describe(*reader)));
   }
   core.usage.remove_job(job);
   core.jobs.apply(job, JobEvent::forget);

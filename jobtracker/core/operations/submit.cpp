@@ -17,6 +17,18 @@
 namespace muster::jobtracker {
 namespace {
 
+/// What a submit needs to know from the store.
+struct SubmitLookup {
+  std::vector<JobDefinition> same_key;
+  std::set<JobId> without_stdout;  ///< Of the jobs whose lines are wanted.
+};
+
+/// Whether the jobtracker has what the tasks write to stdout, and nothing else in its place.
+bool stores_stdout(const Program& program) {
+  return program.stdout_path.empty() && program.log_path.empty() &&
+         (!program.map_reduce || program.map_reduce->output_folder.empty());
+}
+
 class Submission {
  public:
   Submission(Modules& core, User user, SubmitWorkflowRequest request)
@@ -39,8 +51,20 @@ class Submission {
     return ids;
   }
 
-  /// `earlier` are the stored jobs that have the same key.
-  SubmitWorkflowReply conclude(std::vector<JobDefinition> earlier) {
+  /// Those of them whose stdout a job wants.
+  std::set<JobId> earlier_line_sources() const {
+    std::set<JobId> ids;
+    for (const NewJob& job : request_.jobs) {
+      for (const Dependency& dependency : job.spec.dependencies) {
+        if (dependency.lines && dependency.name.empty()) ids.insert(dependency.job);
+      }
+    }
+    return ids;
+  }
+
+  SubmitWorkflowReply conclude(SubmitLookup found) {
+    std::vector<JobDefinition>& earlier = found.same_key;
+    without_stdout_ = std::move(found.without_stdout);
     for (const JobId id : core_.jobs.unsaved_with_key(user_.name, key()))
       earlier.push_back(*core_.jobs.at(id).definition);
     if (!earlier.empty()) return repeat(earlier);
@@ -88,6 +112,20 @@ class Submission {
     return reply;
   }
 
+  /// `earlier` is null for a job of the same workflow.
+  void check_line_source(const Dependency& dependency, const Job* earlier) const {
+    if (earlier != nullptr) require_control(user_, earlier->id(), earlier->definition->user);
+    if (earlier != nullptr
+            ? !without_stdout_.contains(earlier->id())
+            : stores_stdout(request_.jobs[names_.at(dependency.name)].spec.program)) {
+      return;
+    }
+    throw UsageError(fmt::format(
+        "--lines-from cannot read {}: its stdout goes to a file or is discarded; submit it "
+        "without --stdout and --log",
+        earlier != nullptr ? describe(*earlier) : quote(dependency.name)));
+  }
+
   void check_dependency(const JobSpec& spec, const Dependency& dependency) const {
     const Job* earlier = core_.jobs.find(dependency.job);
     if (dependency.name.empty() && earlier == nullptr) {
@@ -97,10 +135,14 @@ class Submission {
                     fmt::format("cannot depend on job {}: {}", raw(dependency.job),
                                 existed ? "it has been forgotten" : "there is no such job"));
     }
+    if (dependency.lines) check_line_source(dependency, earlier);
     if (dependency.kind != DependencyKind::after_each) return;
     const bool by_name = !dependency.name.empty();
-    const ArraySpec& parent =
-        by_name ? request_.jobs[names_.at(dependency.name)].spec.array : earlier->definition->array;
+    const ArraySpec parent = by_name ? request_.jobs[names_.at(dependency.name)].spec.array
+                                     : current_array(*earlier->definition, earlier->record());
+    if (parent.open && (by_name || !earlier->record().growth->closed)) {
+      throw UsageError("--after-each cannot follow a job that may get more tasks; use --after");
+    }
     // A map's success can be taken back.
     if (parent.reducers > 0)
       throw UsageError("--after-each cannot follow a map/reduce; use --after");
@@ -172,6 +214,15 @@ class Submission {
                              .option_digests = digest_options(job, workflow_env_.value)};
     const std::uint64_t bytes = bytes_to_store(job);
     definition.item_list = core_.uploads.claim(job);
+    if (spec.array.open && definition.item_list == ItemListId{})
+      definition.item_list = core_.journal.new_item_list_id();
+    std::vector<DependencyRecord> parents;
+    for (const Dependency& dependency : spec.dependencies) {
+      const JobId parent =
+          dependency.name.empty() ? dependency.job : JobId{raw(first) + names_.at(dependency.name)};
+      parents.push_back({id, parent, dependency.kind});
+      if (dependency.lines) definition.lines_from = parent;
+    }
     const std::uint64_t size = TaskNumbering(spec.array).size();
     JobRecord record{.id = id,
                      .options = std::move(spec.options),
@@ -179,22 +230,18 @@ class Submission {
                      .unstarted = IndexSet(0, size),
                      .priority_by_admin = user_.role == Role::admin,
                      .stored_bytes = bytes};
+    if (spec.array.open) record.growth = GrowthRecord{.fields = spec.array.fields};
 
-    AddedJob added{
-        .definition = core_.jobs.add(std::move(definition), std::move(record)).definition,
-        .program = std::move(spec.program),
-        .shared_env = job.shares_env && !request_.env.empty() ? first : JobId{}};
-    for (const auto& [kind, parent, name, given_as] : spec.dependencies) {
-      added.dependencies.push_back(
-          {id, name.empty() ? parent : JobId{raw(first) + names_.at(name)}, kind});
-    }
-    return added;
+    return {.definition = core_.jobs.add(std::move(definition), std::move(record)).definition,
+            .program = std::move(spec.program),
+            .shared_env = job.shares_env && !request_.env.empty() ? first : JobId{},
+            .dependencies = std::move(parents)};
   }
 
   void start(const Job& job, const std::vector<DependencyRecord>& parents) {
     Dependencies& dependencies = core_.dependencies;
     if (const auto reason = dependencies.ruled_out(job, parents))
-      return core_.jobs.skip(job, job.all_tasks(), *reason);
+      return core_.jobs.skip_all(job, *reason);
     dependencies.link(job, parents);
     core_.jobs.start(job);
     for (const Job* parent : dependencies.of(job).task_parents)
@@ -236,6 +283,7 @@ class Submission {
   SubmitWorkflowRequest request_;
   WorkflowNames names_;
   Digest workflow_env_;
+  std::set<JobId> without_stdout_;
 };
 
 }  // namespace
@@ -252,11 +300,18 @@ void Core::submit(User user, SubmitWorkflowRequest request, Reply<SubmitWorkflow
     const auto submission = std::make_shared<Submission>(core, user, std::move(request));
     core.jobs.prefetch(submission->earlier_parents());
     core.journal.read(
-        [name = user.name, key = submission->key()](RecordReader& reader) {
-          return key.empty() ? std::vector<JobDefinition>{} : reader.jobs_with_key(name, key);
+        [name = user.name, key = submission->key(),
+         sources = submission->earlier_line_sources()](RecordReader& reader) {
+          SubmitLookup found;
+          if (!key.empty()) found.same_key = reader.jobs_with_key(name, key);
+          for (const JobId id : sources) {
+            if (reader.job(id) && !stores_stdout(reader.program(id)))
+              found.without_stdout.insert(id);
+          }
+          return found;
         },
-        [&core, submission, reply](std::vector<JobDefinition> earlier) {
-          core.journal.answer(reply, [&] { return submission->conclude(std::move(earlier)); });
+        [&core, submission, reply](SubmitLookup found) {
+          core.journal.answer(reply, [&] { return submission->conclude(std::move(found)); });
         });
   });
 }

@@ -12,9 +12,9 @@ namespace {
 
 std::vector<std::string> dependencies_as_given(const JobSpec& spec) {
   std::set<std::string> words;
-  for (const auto& [kind, job, name, given_as] : spec.dependencies) {
+  for (const auto& [kind, job, name, given_as, lines] : spec.dependencies) {
     const std::string word = given_as.empty() ? name : given_as;
-    words.insert(fmt::format("{} {}", static_cast<int>(kind),
+    words.insert(fmt::format("{}{} {}", lines ? "lines " : "", static_cast<int>(kind),
                              word.empty() ? std::to_string(raw(job)) : word));
   }
   return {words.begin(), words.end()};
@@ -72,6 +72,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--speculate", options.speculate);
   option("the dependencies", dependencies_as_given(job.spec));
   option("--allow-empty", job.spec.array.allow_empty);
+  option("--open", job.spec.array.open, job.spec.array.lease, job.spec.array.null_lines);
 }
 
 }  // namespace

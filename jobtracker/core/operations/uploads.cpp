@@ -18,6 +18,19 @@ std::uint64_t digest_items(std::uint64_t digest, const std::vector<Item>& items)
   return running.value;
 }
 
+std::uint64_t digest_unordered(const std::vector<Item>& items) {
+  std::uint64_t sum = 0;
+  for (const Item& item : items) {
+    Digest digest;
+    digest.add(item);
+    // FNV is nearly linear in its last bytes, so unmixed sums of like items would often be equal.
+    for (int round = 0; round < 2; ++round)
+      digest.value = (digest.value ^ (digest.value >> 32)) * 0x9e3779b97f4a7c15;
+    sum += digest.value;
+  }
+  return sum;
+}
+
 const UploadRecord& Uploads::find(const User& user, ItemListId list) const {
   const auto found = uploads_.find(list);
   if (found == uploads_.end() || found->second.user != user.name) {
@@ -48,6 +61,7 @@ ItemListId Uploads::append(const User& user, UploadItemsRequest request) {
   counters_[upload.list] = std::move(counter);
   upload.items += request.items.size();
   upload.digest = digest_items(upload.digest, request.items);
+  upload.unordered_digest += digest_unordered(request.items);
   upload.touched = context_.now.wall;
   Changes& changes = context_.journal.changes();
   changes.items.push_back({upload.list, request.first, std::move(request.items)});
@@ -58,14 +72,18 @@ ItemListId Uploads::append(const User& user, UploadItemsRequest request) {
 ItemListId Uploads::claim(NewJob& job) {
   Changes& changes = context_.journal.changes();
   if (job.item_list != ItemListId{}) {
-    uploads_.erase(job.item_list);
-    counters_.erase(job.item_list);
-    changes.claimed_uploads.push_back(job.item_list);
+    claim(job.item_list);
     return job.spec.array.items > 0 ? job.item_list : ItemListId{};
   }
   if (job.items.empty()) return {};
   return changes.items.emplace_back(context_.journal.new_item_list_id(), 0, std::move(job.items))
       .list;
+}
+
+void Uploads::claim(ItemListId list) {
+  uploads_.erase(list);
+  counters_.erase(list);
+  context_.journal.changes().claimed_uploads.push_back(list);
 }
 
 void Uploads::drop_stale(Duration serving_time) {

@@ -14,17 +14,22 @@ namespace muster::jobtracker {
 
 /// Continues `digest`, or starts one if it is 0.
 std::uint64_t digest_items(std::uint64_t digest, const std::vector<Item>& items);
+/// The same in whichever order the items come. That of two lists is the sum of theirs.
+std::uint64_t digest_unordered(const std::vector<Item>& items);
 
 class Uploads {
  public:
   Uploads(Context& context, const Quotas& quotas) : context_(context), quotas_(quotas) {}
 
   void load(const UploadRecord& upload) { uploads_[upload.list] = upload; }
+  bool has(ItemListId list) const { return uploads_.contains(list); }
   /// The list, if it is `user`'s. These two throw Refusal.
   const UploadRecord& find(const User& user, ItemListId list) const;
   ItemListId append(const User& user, UploadItemsRequest request);
   /// Takes the job's items, uploaded or in the request. Returns their list, if there are any.
   ItemListId claim(NewJob& job);
+  /// For a list whose items a job has taken.
+  void claim(ItemListId list);
   void drop_stale(Duration serving_time);
 
  private:

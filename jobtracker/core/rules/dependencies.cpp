@@ -118,7 +118,7 @@ void Dependencies::on_ended(const Job& job) {
     const DependencyKind kind = edges_.at(id).awaited.extract(job.id()).mapped();
     if (kind == DependencyKind::after && job.record().state != State::succeeded) {
       unlink(follower);
-      jobs_.skip(follower, follower.all_tasks(), did_not_succeed(job));
+      jobs_.skip_all(follower, did_not_succeed(job));
     } else if (of(follower).awaited.empty()) {
       jobs_.apply(follower, JobEvent::parents_ended);
     }

@@ -38,6 +38,10 @@ class UsageTable final : public JobObserver {
   /// For a job that is new, and for one that is forgotten. Outputs are counted here as they come.
   void add_job(const Job& job);
   void remove_job(const Job& job);
+  /// For items that a job gets later.
+  void add_items(const Job& job, std::uint64_t bytes) {
+    edit(job.definition->user).record.stored_bytes += bytes;
+  }
 
   /// Writes the UsageMarks, once in each hour.
   void mark_hour();

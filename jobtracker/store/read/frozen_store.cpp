@@ -50,6 +50,8 @@ constexpr std::array sections{
     Section{"SELECT t.record FROM jobs j CROSS JOIN tasks t WHERE t.job = j.id", add_tasks},
     Section{"SELECT record FROM trackers", add_record<&Extract::trackers>},
     Section{"SELECT record FROM usage_marks", add_record<&Extract::usage_marks>},
+    Section{"SELECT record FROM adds WHERE job NOT IN (SELECT job FROM trash)",
+            add_record<&Extract::adds>},
 };
 
 }  // namespace

@@ -35,11 +35,13 @@ struct Extract {
   std::vector<TrackerRecord> trackers;
   std::vector<UsageRecord> usage;
   std::vector<UsageMark> usage_marks;
+  std::vector<AddRecord> adds;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(items) & BOOST_NVP(uploads) & BOOST_NVP(shared_envs) & BOOST_NVP(jobs) &
-        BOOST_NVP(tasks) & BOOST_NVP(trackers) & BOOST_NVP(usage) & BOOST_NVP(usage_marks);
+        BOOST_NVP(tasks) & BOOST_NVP(trackers) & BOOST_NVP(usage) & BOOST_NVP(usage_marks) &
+        BOOST_NVP(adds);
   }
 };
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <system_error>
 
 #include <fmt/core.h>
 
 #include "common/command/variables.h"
+#include "jobtracker/store/blobs/output_files.h"
 #include "jobtracker/store/sql/record_rows.h"
 
 namespace muster::jobtracker {
@@ -188,6 +190,23 @@ ItemBatch StoreReader::items_around(ItemListId list, TaskIndex index) {
     if (index - batch.first < batch.items.size()) return batch;
   }
   throw database_.damaged(fmt::format("item {} of list {} is missing", index + 1, raw(list)));
+}
+
+std::optional<AddRecord> StoreReader::add_with_key(JobId job, const std::string& key) {
+  Rows rows = database_.query("SELECT record FROM adds WHERE job = $1 AND add_key = $2", job, key);
+  return rows.next() ? std::optional(decode<AddRecord>(rows, 0)) : std::nullopt;
+}
+
+std::string StoreReader::read_stdout(JobId job, LaunchId launch, std::uint64_t offset,
+                                     std::uint64_t limit) {
+  // One bad file must not count as a bad store, which would stop the jobtracker.
+  try {
+    return outputs_->read({job, launch, Stream::out}, offset, limit);
+  } catch (const DamageError& error) {
+    throw Refusal(errors::damaged, error.what());
+  } catch (const std::system_error& error) {
+    throw Refusal(errors::damaged, error.what());
+  }
 }
 
 std::vector<TaskRecord> StoreReader::tasks(JobId job, TaskIndex from, std::size_t limit,

@@ -10,6 +10,8 @@
 
 namespace muster::jobtracker {
 
+class OutputFiles;
+
 class StoreReader : public RecordReader {
  public:
   /// `database` must outlive it.
@@ -26,6 +28,12 @@ class StoreReader : public RecordReader {
                                 std::optional<State> state) override;
   std::optional<StoredJob> job(JobId id) override;
   std::vector<StoredJob> jobs_after(JobId after, std::size_t limit) override;
+  std::optional<AddRecord> add_with_key(JobId job, const std::string& key) override;
+  std::string read_stdout(JobId job, LaunchId launch, std::uint64_t offset,
+                          std::uint64_t limit) override;
+
+  /// read_stdout() needs them. They must outlast its calls.
+  void use_outputs(const OutputFiles& outputs) { outputs_ = &outputs; }
 
   /// Nothing if the store is new.
   std::optional<ClusterRecord> cluster();
@@ -60,6 +68,7 @@ class StoreReader : public RecordReader {
   LoadedJob with_tasks(StoredJob job);
 
   Database& database_;
+  const OutputFiles* outputs_ = nullptr;
 };
 
 }  // namespace muster::jobtracker

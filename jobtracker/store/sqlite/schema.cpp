@@ -86,6 +86,8 @@ void to_version_2(Database& database) {
     CREATE TABLE user_usage (user BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE usage_marks (
       user BLOB, hour INTEGER, record BLOB NOT NULL, PRIMARY KEY (user, hour)) WITHOUT ROWID;
+    CREATE TABLE adds (
+      job INTEGER, add_key BLOB, record BLOB NOT NULL, PRIMARY KEY (job, add_key)) WITHOUT ROWID;
   )sql");
   count_stored_bytes(database);
 }

@@ -122,6 +122,16 @@ void Store::write_items(const ItemBatch& batch) {
   }
 }
 
+void Store::move_items(const MovedItems& moved) {
+  database_->run("UPDATE items SET list = $2, first = first + $3 WHERE list = $1", moved.from,
+                 moved.to, moved.first);
+  database_->run(
+      "INSERT INTO file_users SELECT 0, $2, sha256 FROM file_users "
+      "WHERE job = 0 AND item_list = $1 ON CONFLICT DO NOTHING",
+      moved.from, moved.to);
+  database_->run("DELETE FROM file_users WHERE job = 0 AND item_list = $1", moved.from);
+}
+
 void Store::write_new_job(const AddedJob& job) {
   const JobDefinition& definition = *job.definition;
   const std::string& key = definition.submit_key;
@@ -156,6 +166,7 @@ void Store::commit(const Changes& changes) {
   counted_transaction([&](Progress& next) {
     if (changes.issued) next.issued = *changes.issued;
     for (const ItemBatch& batch : changes.items) write_items(batch);
+    for (const MovedItems& moved : changes.moved_items) move_items(moved);
     for (const UploadRecord& upload : changes.uploads) {
       database_->run(
           "INSERT INTO uploads VALUES ($1, $2) "
@@ -181,6 +192,12 @@ void Store::commit(const Changes& changes) {
     }
     if (!task_writer) task_writer = std::make_unique<TaskWriter>(*database_);
     task_writer->write(changes.tasks);
+    for (const AddRecord& add : changes.adds) {
+      database_->run(
+          "INSERT INTO adds VALUES ($1, $2, $3) "
+          "ON CONFLICT (job, add_key) DO UPDATE SET record = excluded.record",
+          add.job, add.key, encode_record(add));
+    }
     for (const ForgottenJob& job : changes.forgotten_jobs) forget(job);
     for (const SessionId session : changes.removed_trackers) {
       database_->run("DELETE FROM trackers WHERE session = $1", session);
@@ -235,6 +252,11 @@ bool Store::empty_trash_a_little() {
           "(SELECT first FROM items WHERE list = $1 ORDER BY first LIMIT $2) AS slice)",
           item_list, left / rows_per_item_page + 1);
       left -= pages * rows_per_item_page;
+      if (left <= 0) return;
+      left -= database_->change(
+          "DELETE FROM adds WHERE job = $1 AND add_key IN "
+          "(SELECT add_key FROM adds WHERE job = $1 LIMIT $2)",
+          job, left);
       if (left <= 0) return;
       left -= dereference_files(job, {}, left);
       left -= dereference_files({}, item_list, left);

@@ -67,6 +67,7 @@ class Store : public StoreReader {
   };
 
   void write_items(const ItemBatch& batch);
+  void move_items(const MovedItems& moved);
   void write_new_job(const AddedJob& job);
   void reference_files(JobId job, ItemListId list, const std::vector<ShippedFile>& files);
   std::int64_t dereference_files(JobId job, ItemListId list, std::int64_t most);

@@ -34,7 +34,7 @@
  *   id: number, name: string, user: string, state: State, counters: Record<string, number>,
  *   tasks: TaskCounts, command: string, options: JobOptions, submitted: string,
  *   started: string | null, ended: string | null, cpu_time: number, revision: number,
- *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[],
+ *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[], open: boolean,
  * }} JobStatus
  *
  * @typedef {{jobs: JobStatus[], next: number | null, now: string}} ListJobsReply

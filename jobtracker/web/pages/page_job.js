@@ -22,6 +22,7 @@ import { choiceIn, jobAddress, numberIn, taskAddress, withQuery } from "./route.
 import { call } from "./rpc.js";
 import {
   badge,
+  endedShare,
   endedTasks,
   filterStates,
   jobBadge,
@@ -97,6 +98,7 @@ function summary(job, reason, now) {
     pace > 0 &&
     tasks.running > 0 &&
     !job.options.hold &&
+    !job.open &&
     `about ${duration(Math.ceil((tasks.total - done) / pace))} left at this pace`;
   return h(
     "section.card.padded",
@@ -104,7 +106,7 @@ function summary(job, reason, now) {
     h(
       "div.tally",
       {},
-      h("b", {}, percent(done / tasks.total)),
+      h("b", {}, percent(endedShare(tasks))),
       h("span", {}, `${count(done)} of ${plural(tasks.total, "task")} ended`),
       h("span.muted", {}, left),
     ),
@@ -230,5 +232,5 @@ export async function jobPage(route, caller, id) {
     pipelineCard(id, pipeline),
     tasks,
   ];
-  return { title: `${percent(endedTasks(job.tasks) / job.tasks.total)} ${job.name}`, body };
+  return { title: `${percent(endedShare(job.tasks))} ${job.name}`, body };
 }

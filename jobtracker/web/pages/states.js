@@ -38,6 +38,9 @@ export const hasEnded = (state) => state !== "pending" && state !== "running";
 /** @param {TaskCounts} tasks */
 export const endedTasks = (tasks) => tasks.total - tasks.pending - tasks.running;
 
+/** @param {TaskCounts} tasks */
+export const endedShare = (tasks) => endedTasks(tasks) / Math.max(tasks.total, 1);
+
 /** @param {string} state */
 export function stateIcon(state) {
   return h(
@@ -51,8 +54,10 @@ export function stateIcon(state) {
 export const badge = (state) => h("span.badge", { class: state }, stateIcon(state), state);
 
 /** @param {JobStatus} job */
-export const jobBadge = (job) =>
-  badge(job.options.hold && !hasEnded(job.state) ? "held" : job.state);
+export const jobBadge = (job) => [
+  badge(job.options.hold && !hasEnded(job.state) ? "held" : job.state),
+  job.open && h("span.muted", { "data-tip": "More tasks may come" }, " open"),
+];
 
 /** @param {Record<State, number>} tasks */
 export function describeCounts(tasks) {
@@ -79,12 +84,7 @@ export function progressBar(tasks) {
 
 /** @param {TaskCounts} tasks */
 export function progressWithPercent(tasks) {
-  return h(
-    "div.gauge",
-    {},
-    progressBar(tasks),
-    h("span", {}, percent(endedTasks(tasks) / tasks.total)),
-  );
+  return h("div.gauge", {}, progressBar(tasks), h("span", {}, percent(endedShare(tasks))));
 }
 
 /** @param {Ending} attempt */

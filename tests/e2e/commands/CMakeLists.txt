@@ -1,6 +1,7 @@
 # With the real programs: what a command touches and shows.
 muster_add_test(
   e2e_commands_test
-  SOURCES forget_test.cpp job_names_test.cpp listings_test.cpp output_files_test.cpp
+  SOURCES forget_test.cpp job_names_test.cpp listings_test.cpp open_jobs_test.cpp
+          output_files_test.cpp
   LIBRARIES e2e_support
   LABEL e2e)

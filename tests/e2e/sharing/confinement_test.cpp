@@ -36,6 +36,14 @@ TEST_F(Confinement, AnUnsharedFolderBecomesAnEmptyOneThatTakesNoFiles) {
   EXPECT_THAT(as("op", {"run", "--", "touch", "result"}), Exits(0));
 }
 
+TEST_F(Confinement, ATaskAddsToItsOwnJob) {
+  start_worker(login("op"), {"--share", bin + ":ro"});
+  EXPECT_THAT(
+      as("ana", {"run", "-k", "--open", "--shell",
+                 "echo {}; [ {} = b ] || jobclient add $MUSTER_JOB --close ::: b", ":::", "a"}),
+      Prints("a\nb\n"));
+}
+
 TEST_F(Confinement, AShareIsWritableOrNotAsTheOperatorSays) {
   const std::string tools = data + "/deep/tools";
   run(login("op") + Words{"mkdir", "-p", tools + "/mounted"});

@@ -132,8 +132,8 @@ TEST_F(JobInput, EachOptionReachesItsField) {
   EXPECT_EQ(options.retry_delay, 250ms);
   EXPECT_EQ(options.max_failures, 8U);
   EXPECT_EQ(options.max_lost, 0U);
-  EXPECT_THAT(spec.dependencies,
-              ElementsAre(testing::FieldsAre(DependencyKind::after_any, JobId{}, "last", "")));
+  EXPECT_THAT(spec.dependencies, ElementsAre(testing::FieldsAre(DependencyKind::after_any, JobId{},
+                                                                "last", "", false)));
   EXPECT_EQ(spec.name, "n.1");
 }
 

@@ -49,7 +49,8 @@ void add_failed_sample(Changes& changes) {
        "key-1",
        11,
        12,
-       {13, 14}},
+       {13, 14},
+       JobId{9}},
       {.state = State::failed,
        .options = {{2, 1 << 30, {{"gpu", 1}}}, {{"rack", "7"}}, -5, 3, true, 1h, 2, 9s, 1, true, 6},
        .counts = {.total = 4, .succeeded = 1, .failed = 1, .killed = 1, .skipped = 1},
@@ -66,8 +67,12 @@ void add_failed_sample(Changes& changes) {
        .typical_time = 3s,
        .last_end_order = 2,
        .revision = 8,
-       .stored_bytes = 5021},
+       .stored_bytes = 5021,
+       .growth = GrowthRecord{true, {"lane"}, {2, 5, LineReader(true)}, "a bad line"},
+       .stopped = State::failed},
       {.program = {{"bwa", "{}"}, "/data", {"A=1"}, "input", "in.{#}", "out.{#}", "none"}});
+
+  changes.adds.push_back({JobId{1}, "key k", 2, 2, 15, ItemListId{7}, {{"3", 1}}});
 
   AttemptRecord lost = good_attempt(2, "");
   lost.result = {.state = AttemptState::lost, .error = "its tasktracker was lost"};
@@ -218,7 +223,7 @@ Changes sample_changes() {
   add_open_samples(changes);
   changes.items.push_back(
       {ItemListId{2}, 0, {{"unclaimed", {}, {{"in/a", std::string(64, 'a'), 3, true, true}}}}});
-  changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon, 12});
+  changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon, 12, 98});
   TrackerInfo info{"n1", true, {8, 1 << 30, {{"gpu", 2}}}, {{"rack", "7"}}, 1, "host", "1.0"};
   info.sharing = {true, true, true, "bo", "it is old"};
   changes.trackers.push_back(

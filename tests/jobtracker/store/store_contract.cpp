@@ -263,6 +263,19 @@ TEST_P(StoreContract, TasksReadAsLastWrittenHoweverTheyShareRows) {
   }
 }
 
+TEST_P(StoreContract, AnAddMovesItsUploadWithItsFilesAndGoesWithItsJob) {
+  fill_with_sample(*store);
+  store->commit(
+      {.moved_items = {{ItemListId{2}, ItemListId{1}, 4}}, .claimed_uploads = {ItemListId{2}}});
+  EXPECT_EQ(ItemCursor(*store).at(ItemListId{1}, 4).text, "unclaimed");
+  EXPECT_EQ(store->add_with_key(JobId{1}, "key k").value().digest, 15U);
+  store->commit({.forgotten_jobs = {{JobId{1}, ItemListId{1}}}});
+  while (store->empty_trash_a_little()) {
+  }
+  EXPECT_FALSE(store->add_with_key(JobId{1}, "key k"));
+  EXPECT_EQ(store->take_dereferenced_files(), std::vector{std::string(64, 'a')});
+}
+
 TEST_P(StoreContract, ACommitThatFailsChangesNothing) {
   fill_with_sample(*store);
   const std::string before = everything_in(*store);

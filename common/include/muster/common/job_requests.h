@@ -121,10 +121,11 @@ struct RetryJobRequest {
 struct RetryJobReply {
   std::uint64_t tasks = 0;        ///< How many of the job's tasks wait again.
   std::vector<JobId> dependents;  ///< Jobs that were skipped because of it, and wait again.
+  bool resumed = false;  ///< The job had been stopped before it had all its tasks, and goes on.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(tasks) & BOOST_NVP(dependents);
+    ar& BOOST_NVP(tasks) & BOOST_NVP(dependents) & BOOST_NVP(resumed);
   }
 };
 

@@ -74,13 +74,21 @@ struct ArraySpec {
   /// It has a task for each item even if `items` is 0. With no task, the job succeeds.
   bool allow_empty = false;
 
+  /// More items may come, and the job does not end until it is closed. They come from add_items(),
+  /// or from the Dependency that has `lines`.
+  bool open = false;
+  /// An open job is closed, and fails, once add_items() has not been called on it for this long.
+  std::optional<Duration> lease;
+  bool null_lines = false;  ///< The lines of a Dependency end in NUL bytes.
+
   /// Whether its tasks are those of items, however few.
-  bool has_items() const { return items > 0 || allow_empty; }
+  bool has_items() const { return items > 0 || allow_empty || open; }
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(ranges) & BOOST_NVP(items) & BOOST_NVP(fields) & BOOST_NVP(reducers) &
-        BOOST_NVP(digits) & BOOST_NVP(allow_empty);
+        BOOST_NVP(digits) & BOOST_NVP(allow_empty) & BOOST_NVP(open) & BOOST_NVP(lease) &
+        BOOST_NVP(null_lines);
   }
 };
 
@@ -215,9 +223,13 @@ struct Dependency {
   /// since the word may by then stand for another job.
   std::string given_as;
 
+  /// With `after`, for an open job with no items: the jobtracker adds an item for each line of the
+  /// other job's stdout, and then closes it.
+  bool lines = false;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(kind) & BOOST_NVP(job) & BOOST_NVP(name) & BOOST_NVP(given_as);
+    ar& BOOST_NVP(kind) & BOOST_NVP(job) & BOOST_NVP(name) & BOOST_NVP(given_as) & BOOST_NVP(lines);
   }
 };
 

@@ -126,7 +126,7 @@ struct JobStatus {
   std::optional<Timestamp> started;
   std::optional<Timestamp> ended;
   Duration cpu_time{};
-  std::string reason;          ///< Why tasks were skipped, if any were.
+  std::string reason;          ///< Why tasks were skipped, or no more could come.
   std::uint64_t revision = 0;  ///< Grows with each change to the job or its tasks.
 
   /// The first few failed tasks, and the first few running ones, each with its last attempt alone.
@@ -141,6 +141,7 @@ struct JobStatus {
   std::vector<Dependency> dependencies;
 
   std::uint64_t stored_bytes = 0;  ///< Its outputs, collected files, shipped files and items.
+  bool open = false;               ///< More tasks may come.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -148,7 +149,7 @@ struct JobStatus {
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(open);
   }
 };
 

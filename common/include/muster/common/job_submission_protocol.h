@@ -9,6 +9,7 @@
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
 #include <muster/common/job_status.h>
+#include <muster/common/open_job_messages.h>
 #include <muster/common/usage_messages.h>
 #include <muster/ipc/protocol.h>
 
@@ -24,6 +25,9 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<UploadItemsReply> upload_items(UploadItemsRequest request) = 0;
   virtual ipc::Future<SubmittedJob> submit_job(SubmitJobRequest request) = 0;
   virtual ipc::Future<SubmitWorkflowReply> submit_workflow(SubmitWorkflowRequest request) = 0;
+  /// Likewise with an add key.
+  virtual ipc::Future<AddItemsReply> add_items(AddItemsRequest request) = 0;
+  virtual ipc::Future<JobTemplate> get_job_template(JobRequest request) = 0;
 
   virtual ipc::Future<FindJobReply> find_job(FindJobRequest request) = 0;
   virtual ipc::Future<JobStatus> get_job_status(JobRequest request) = 0;
@@ -46,11 +50,13 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
                    &Self::submit_job, &Self::submit_workflow, &Self::find_job,
                    &Self::get_job_status, &Self::get_all_jobs, &Self::wait_for_job,
                    &Self::get_tasks, &Self::get_results, &Self::explain, &Self::kill_job,
-                   &Self::update_job, &Self::forget_jobs, &Self::get_usage>;
+                   &Self::update_job, &Self::forget_jobs, &Self::get_usage, &Self::add_items,
+                   &Self::get_job_template>;
 };
 BOOST_DESCRIBE_STRUCT(JobSubmissionProtocol, (ipc::VersionedProtocol),
                       (get_cluster_status, get_trackers, upload_items, submit_job, submit_workflow,
                        find_job, get_job_status, get_all_jobs, wait_for_job, get_tasks, get_results,
-                       explain, kill_job, retry_job, update_job, forget_jobs, get_usage))
+                       explain, kill_job, retry_job, update_job, forget_jobs, get_usage, add_items,
+                       get_job_template))
 
 }  // namespace muster

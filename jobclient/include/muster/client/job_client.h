@@ -25,6 +25,7 @@
 #include <muster/common/errors.h>
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
+#include <muster/common/open_job_messages.h>
 #include <muster/common/transfer_messages.h>
 #include <muster/common/usage_messages.h>
 #include <muster/common/user_messages.h>
@@ -83,6 +84,14 @@ class JobClient {
   SubmittedJob submit_job(NewJob job, std::string submit_key = {});
   /// The same for several jobs, all or none, which may depend on each other by name.
   std::vector<SubmittedJob> submit_workflow(SubmitWorkflowRequest workflow);
+
+  /// Appends tasks to a job whose array is `open`, all or none, and returns once they are durable.
+  /// `request.items` may be up to a million. They are added once, however often the call has to be
+  /// repeated; with an `add_key` that holds across programs too.
+  AddItemsReply add_items(AddItemsRequest request);
+  /// The job takes no more items, and ends once its tasks have.
+  void close_job(JobId job);
+  JobTemplate get_job_template(JobId job);
 
   /// The caller's newest job of that name or, with no name, of all.
   std::optional<JobId> find_job(std::string name = {});

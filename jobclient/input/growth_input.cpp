@@ -1,0 +1,78 @@
+#include "jobclient/input/growth_input.h"
+
+#include <fmt/core.h>
+
+#include "common/command/placeholders.h"
+#include "common/protocol/limits.h"
+#include "common/text/text.h"
+#include "jobclient/input/item_placement.h"
+#include "jobclient/input/sources/array_source.h"
+#include "jobclient/input/submit_checks.h"
+
+namespace muster::jobclient {
+namespace {
+
+/// As long as a client waits for a jobtracker that has gone away.
+constexpr Duration pipe_lease = std::chrono::minutes{10};
+
+}  // namespace
+
+void read_growth_options(const OptionValues& options, JobDraft& draft) {
+  JobSpec& spec = draft.job.spec;
+  ArraySpec& array = spec.array;
+  if (draft.items.more_follow) {
+    array.open = true;
+    array.lease = pipe_lease;
+  }
+  if (options.contains("open")) {
+    if (options.contains("array") || options.contains("lines-from")) {
+      throw UsageError(fmt::format("--open cannot go with --{}, which gives the job all its tasks",
+                                   options.contains("array") ? "array" : "lines-from"));
+    }
+    array.open = true;
+    if (array.items == 0) array.fields = presumed_fields(spec.program);
+  }
+  options.each("lines-from", [&](const std::string& job) {
+    array.open = true;
+    array.null_lines = options.contains("null");
+    spec.dependencies.push_back({.name = job, .lines = true});
+  });
+}
+
+AddItemsRequest make_addition(const OptionValues& options, const std::vector<std::string>& words,
+                              JobId id, JobTemplate job) {
+  const CommandWords given = CommandWords::split(words);
+  const bool has_names = options.contains("csv") || options.contains("items");
+  if (!given.command.empty()) {
+    throw UsageError(fmt::format("put ::: before the items, such as {}", quote(given.command[0])));
+  }
+  if (given.groups.empty() && !has_names && !options.contains("lines")) {
+    throw UsageError("add needs items: give ::: WORD..., --lines, --csv or --items");
+  }
+  if (!job.array.open) {
+    throw UsageError(
+        fmt::format("job {} is not open; `jobclient submit --open` makes one that is", raw(id)));
+  }
+
+  const Items items = read_items(options, given, job.program);
+  if (items.count == 0) return {.job = id};
+  if (items.count > limits::added_items) {
+    throw UsageError(fmt::format("one add has at most {} items; split it", limits::added_items));
+  }
+  JobSpec spec{.program = std::move(job.program), .array = std::move(job.array)};
+  const bool placed_item = places_item(spec);
+  spec.array.fields = items.fields;
+  if (!has_names && placed_item && !places_item(spec)) {
+    throw UsageError(fmt::format(
+        "the command of job {} has only names in braces, which --csv or --items fills; if they "
+        "are meant as text, submit it again with {{}} where the item belongs",
+        raw(id)));
+  }
+  check_each_task(spec, items);
+
+  AddItemsRequest request{.job = id, .fields = items.fields};
+  items.for_each([&request](Item item) { request.items.push_back(std::move(item)); });
+  return request;
+}
+
+}  // namespace muster::jobclient
