@@ -115,6 +115,9 @@ void check_array(const ArraySpec& array) {
   if (!array.fields.empty() && !array.has_items()) {
     throw UsageError("an array that has fields needs at least one item");
   }
+  if ((array.batch > 0 || array.piped) && !array.has_items()) {
+    throw UsageError("only an array of items has batches or blocks");
+  }
   check_between("the number of items", array.items, 0, limits::task_number);
   check_between("the number of ranges", array.ranges.size(), 0, limits::ranges);
   check_between("the number of columns or groups used", array.fields.size(), 0, most_fields);
@@ -178,6 +181,11 @@ void check_growth(const JobSpec& spec) {
           "--lines-from; use --after");
     }
     if (!dependency.lines) continue;
+    if (array.batch > 0) {
+      throw UsageError(
+          "--batch cannot go with --lines-from; have the other job print fewer lines, with several "
+          "words in each");
+    }
     if (std::exchange(has_source, true) || dependency.kind != DependencyKind::after ||
         !array.open || array.items > 0 || !array.fields.empty() || array.lease) {
       throw UsageError(
@@ -197,6 +205,10 @@ void check_job(const JobSpec& spec) {
   check_dependencies(spec.dependencies);
   check_growth(spec);
   check_shipping(spec);
+  if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
+                           !spec.program.stdin_path.empty())) {
+    throw UsageError("a job whose tasks read blocks has no other stdin");
+  }
   if (spec.program.map_reduce) return;
   const CommandTemplate checked{spec.program, spec.array};
   check_output_path("stdout", spec.program.stdout_path, spec);

@@ -1,12 +1,15 @@
 add_library(
   jobclient_input STATIC
   batch_script.cpp
+  batches.cpp
+  blocks.cpp
   dry_run.cpp
   environment.cpp
   foreign_syntax.cpp
   growth_input.cpp
   item_placement.cpp
   job_input.cpp
+  jobs_option.cpp
   option_table.cpp
   pairing.cpp
   program_input.cpp

@@ -5,6 +5,7 @@
 #include "common/command/placeholders.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
+#include "jobclient/input/batches.h"
 #include "jobclient/input/item_placement.h"
 #include "jobclient/input/sources/array_source.h"
 #include "jobclient/input/submit_checks.h"
@@ -25,9 +26,10 @@ void read_growth_options(const OptionValues& options, JobDraft& draft) {
     array.lease = pipe_lease;
   }
   if (options.contains("open")) {
-    if (options.contains("array") || options.contains("lines-from")) {
-      throw UsageError(fmt::format("--open cannot go with --{}, which gives the job all its tasks",
-                                   options.contains("array") ? "array" : "lines-from"));
+    for (const std::string_view source : {"array", "lines-from", "pipe"}) {
+      if (!options.contains(source)) continue;
+      throw UsageError(
+          fmt::format("--open cannot go with --{}, which gives the job all its tasks", source));
     }
     array.open = true;
     if (array.items == 0) array.fields = presumed_fields(spec.program);
@@ -54,7 +56,7 @@ AddItemsRequest make_addition(const OptionValues& options, const std::vector<std
         fmt::format("job {} is not open; `jobclient submit --open` makes one that is", raw(id)));
   }
 
-  const Items items = read_items(options, given, job.program);
+  Items items = read_items(options, given, job.program);
   if (items.count == 0) return {.job = id};
   if (items.count > limits::added_items) {
     throw UsageError(fmt::format("one add has at most {} items; split it", limits::added_items));
@@ -67,6 +69,9 @@ AddItemsRequest make_addition(const OptionValues& options, const std::vector<std
         "the command of job {} has only names in braces, which --csv or --items fills; if they "
         "are meant as text, submit it again with {{}} where the item belongs",
         raw(id)));
+  }
+  if (spec.array.batch > 0) {
+    group_into_batches({{"batch", {std::to_string(spec.array.batch)}}}, spec.array, items);
   }
   check_each_task(spec, items);
 

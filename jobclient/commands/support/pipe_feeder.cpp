@@ -1,12 +1,14 @@
 #include "jobclient/commands/support/pipe_feeder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
+#include "jobclient/input/sources/source_file.h"
 
 namespace muster::jobclient {
 namespace {
@@ -39,16 +41,23 @@ bool reads_pipe(const Arguments& arguments) {
 }  // namespace
 
 PipeFeeder::PipeFeeder(const Arguments& arguments) {
-  if (reads_pipe(arguments)) stream_.emplace(arguments.has("null"));
+  if (!reads_pipe(arguments)) return;
+  stream_.emplace(arguments.has("null"));
+  batch_size_ = static_cast<std::size_t>(arguments.integer("batch", 1, most_items).value_or(1));
 }
 
 std::function<Items()> PipeFeeder::first_lines() {
   if (!stream_) return {};
   return [this] {
     std::vector<std::string> lines;
-    while (lines.empty() && !stream_->has_ended()) {
+    while (lines.size() < batch_size_ && !stream_->has_ended()) {
       stream_->read(1h, first_window,
                     [&lines](std::string_view line) { lines.emplace_back(line); });
+    }
+    if (!stream_->has_ended()) {
+      held_back_.assign(lines.end() - std::ssize(lines) % static_cast<std::ptrdiff_t>(batch_size_),
+                        lines.end());
+      lines.resize(lines.size() - held_back_.size());
     }
     return Items{.count = lines.size(),
                  .for_each =
@@ -63,6 +72,9 @@ void PipeFeeder::prepare(const JobDraft& draft) {
   if (!stream_ || stream_->has_ended()) return;
   checker_.emplace(draft.job.spec);
   draft.items.for_each([this](const Item& item) { checker_->check_next(item); });
+  batcher_.emplace(draft.job.spec.array);
+  for (std::string& line : std::exchange(held_back_, {}))
+    static_cast<void>(batcher_->add({std::move(line)}));
 }
 
 std::shared_ptr<void> PipeFeeder::start(JobClient& client, JobId job) {
@@ -79,15 +91,23 @@ std::shared_ptr<void> PipeFeeder::start(JobClient& client, JobId job) {
 
 std::vector<Item> PipeFeeder::next_items() {
   std::vector<Item> items;
-  try {
-    stream_->read(lease_renewal, later_window, [&](std::string_view line) {
-      Item item{std::string{line}};
-      checker_->check_next(item);
-      items.push_back(std::move(item));
-    });
-  } catch (const UsageError&) {
-    error_ = std::current_exception();
-  }
+  const auto take = [&](std::optional<Item> item) {
+    if (!item) return;
+    checker_->check_next(*item);
+    items.push_back(std::move(*item));
+  };
+  const auto keep_first_error = [this](const auto& step) {
+    try {
+      step();
+    } catch (const UsageError&) {
+      if (!error_) error_ = std::current_exception();
+    }
+  };
+  keep_first_error([&] {
+    stream_->read(lease_renewal, later_window,
+                  [&](std::string_view line) { take(batcher_->add({std::string{line}})); });
+  });
+  if (error_ || stream_->has_ended()) keep_first_error([&] { take(batcher_->finish()); });
   return items;
 }
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "jobclient/cli/context.h"
+#include "jobclient/input/batches.h"
 #include "jobclient/input/sources/line_stream.h"
 #include "jobclient/input/submit_checks.h"
 
@@ -35,6 +36,9 @@ class PipeFeeder {
   std::vector<Item> next_items();
 
   std::optional<LineStream> stream_;
+  std::size_t batch_size_ = 1;
+  std::vector<std::string> held_back_;  ///< Those of the first lines that filled no batch.
+  std::optional<Batcher> batcher_;
   std::optional<TaskChecker> checker_;  ///< Set if the job is open.
   std::atomic<bool> stopping_ = false;
   std::exception_ptr error_;

@@ -81,6 +81,16 @@ TEST_F(OpenJobs, RunStartsALineWhileThePipeIsOpenAndStopsAtABadOne) {
   EXPECT_EQ(job_state("1"), "succeeded");
 }
 
+TEST_F(OpenJobs, BatchesFillAcrossPausesOfAPipeAndWithinOneAdd) {
+  EXPECT_THAT(shell(R"(: > out
+      { seq 3; until [ -s out ]; do sleep 0.01; done; seq 4 5; } |
+        jobclient run -k --lines - --batch 2 -- echo > out && cat out)"),
+              Prints("1 2\n3 4\n5\n"));
+  const std::string job = submit({"--open", "--batch", "2", "--", "echo"});
+  EXPECT_THAT(jobclient({"add", job, "--close", ":::", "a", "b", "c"}), Exits(0));
+  EXPECT_THAT(output_of(job), Prints("a b\nc\n"));
+}
+
 TEST_F(OpenJobs, RunRefusesALaterLineThatWritesAnEarlierOnesFile) {
   EXPECT_THAT(shell("{ echo a; until [ -e a.out ]; do sleep 0.01; done; echo a; } | jobclient run "
                     "--lines - --stdout {}.out -- echo"),
