@@ -58,8 +58,11 @@ ipc::Future<TaskCallReply> TaskTracker::call_jobtracker(UmbilicalCall request) {
         } catch (const ipc::RemoteError& refusal) {
           promise.set_error(refusal);
         } catch (const ipc::Error& error) {
-          if (error.retryable()) return promise.set_error(ipc::Unavailable(error.what()));
-          promise.set_error(ipc::RemoteError(errors::forbidden, error.what()));
+          if (error.retryable()) {
+            promise.set_error(ipc::Unavailable(error.what()));
+          } else {
+            promise.set_error(ipc::RemoteError(errors::forbidden, error.what()));
+          }
         }
       });
   return promise.future();
