@@ -14,6 +14,7 @@
 #include "jobclient/commands/commands.h"
 #include "jobclient/commands/support/job_guard.h"
 #include "jobclient/commands/support/local_cluster.h"
+#include "jobclient/commands/support/pipe_feeder.h"
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/commands/support/workflow_plan.h"
@@ -52,12 +53,13 @@ struct RunOutcome {
 };
 
 RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job,
-                            JobLog& log) {
+                            JobLog& log, PipeFeeder& feeder) {
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);
   const bool shows_stderr = job.job.spec.program.stderr_path.empty() && !arguments.has("log");
 
+  feeder.prepare(job);
   JobGuard guard(client, console, shutdown_timeout);
   JobId id{};
   try {
@@ -66,6 +68,7 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
     };
     id = guard.start([&] { return log.submit(submit_key(arguments), submit).front(); });
     auto recorder = log.record();
+    const auto feeding = feeder.start(client, id);
     const bool warned = warn_of_unread_input(context, arguments);
     const JobStatus status = print_output(context, arguments, id, one_task);
     log.finish(std::move(recorder));
@@ -77,6 +80,7 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
       console.note(
           fmt::format("{} of {} up to date", status.reused, plural(status.tasks.total, "task")));
     }
+    feeder.finish(status);
     return {exit_code_of(status.state), id};
   } catch (const std::exception& error) {
     if (const auto code = guard.exit_code()) return {*code};
@@ -96,7 +100,8 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
 
 /// On a private cluster no other tasktracker joins, no other job runs, and nobody lifts a hold.
 void check_for_local(const Arguments& arguments) {
-  for (const std::string_view option : {"hold", "after", "after-any", "after-each", "require"}) {
+  for (const std::string_view option :
+       {"hold", "after", "after-any", "after-each", "lines-from", "require"}) {
     if (!arguments.has(option)) continue;
     throw UsageError(fmt::format(
         "--{} needs a lasting cluster: with --local the job would wait for ever", option));
@@ -217,9 +222,11 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
   refuse_json(context);
 
   std::map<std::string, CollectedFolder> folders;
+  std::optional<std::int64_t> slots;  // The most that the -j of a job asks for.
   bool hand_out_gpus = false;
   for (const JobDraft& draft : workflow.jobs) {
     const JobSpec& spec = draft.job.spec;
+    slots = std::max(slots, draft.local_cpus);
     hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
     if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
     folders.try_emplace(spec.name, fmt::format("{}/{}", arguments.text("fetch"), spec.name));
@@ -227,7 +234,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
 
   std::optional<LocalCluster> cluster;
   if (local) {
-    context.use_cluster(cluster.emplace(cpus, hand_out_gpus).dir());
+    context.use_cluster(cluster.emplace(cpus ? cpus : slots, hand_out_gpus).dir());
     for (const JobDraft& draft : workflow.jobs) {
       try {
         check_fit(context.client(), draft.job.spec.options.resources);
@@ -252,7 +259,8 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   if (local) check_for_local(arguments);
   check_fetch(context, arguments, arguments.has("collect"));
   Shipment shipment(context.console());
-  JobDraft draft = read_job(context, arguments, shipment);
+  PipeFeeder feeder(arguments);
+  JobDraft draft = read_job(context, arguments, shipment, feeder.first_lines());
   JobSpec& spec = draft.job.spec;
   const bool several_tasks = has_several_tasks(spec.array);  // Also if --resume leaves one.
   JobLog log(context, arguments);
@@ -275,7 +283,7 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
     check_fit(context.client(), spec.options.resources);
   }
   shipment.send(context.client());
-  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log);
+  const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log, feeder);
   if (folder && outcome.job) fetch_files(context, {*outcome.job}, *folder);
   return outcome.code;
 }

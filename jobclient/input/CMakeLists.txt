@@ -6,6 +6,7 @@ add_library(
   dry_run.cpp
   environment.cpp
   foreign_syntax.cpp
+  growth_input.cpp
   item_placement.cpp
   job_input.cpp
   jobs_option.cpp

@@ -13,6 +13,7 @@
 #include "jobclient/input/batches.h"
 #include "jobclient/input/blocks.h"
 #include "jobclient/input/environment.h"
+#include "jobclient/input/growth_input.h"
 #include "jobclient/input/item_placement.h"
 #include "jobclient/input/jobs_option.h"
 #include "jobclient/input/output_check.h"
@@ -127,19 +128,23 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
   read_jobs_option(given, submitter.runs_locally, draft);
 
   check_stdin_is_read_once(given);
-  draft.items = read_items(given, command, spec.program);
+  draft.items = read_items(given, command, spec.program, submitter.first_lines);
   if (given.contains("pipe")) draft.items = read_blocks(given, submitter.describe_part);
   spec.array = {.items = draft.items.count,
                 .fields = draft.items.fields,
                 .allow_empty = given.contains("allow-empty") && has_item_source(given, command),
                 .piped = given.contains("pipe")};
   given.each("array", [&](const std::string& text) { spec.array = parse_ranges(text); });
+  read_growth_options(given, draft);
   group_into_batches(given, spec.array, draft.items);
   refuse_foreign_syntax(spec);
   if (spec.array.piped) refuse_item_of_block(spec);
   load_stdin(given, spec);
   draft.warnings.push_back(check_batch_script(spec, submitter));
-  if ((!command.groups.empty() || given.contains("lines")) && !places_item(spec)) {
+  const bool is_table = given.contains("csv") || given.contains("items");
+  const bool has_words =
+      !command.groups.empty() || given.contains("lines") || (spec.array.open && !is_table);
+  if (has_words && !places_item(spec)) {
     draft.warnings.push_back(append_item(spec, given.contains("shell")));
   }
   std::erase(draft.warnings, "");

@@ -38,6 +38,8 @@ struct Submitter {
   ProcessSettings process;
   DescribePart describe_part;
   bool runs_locally = false;  ///< Its jobs get a private cluster on this machine.
+  /// If set, `--lines -` does not wait for the end of stdin, and takes the lines that this gives.
+  std::function<Items()> first_lines;
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
 

@@ -21,6 +21,8 @@ std::vector<Option> make_job_option_table() {
   add({"comments", "skip|keep", "What to do with a table's rows that begin with #"});
   add({"quotes", "csv|text", "Whether a table's \" enclose a cell, or are part of it"});
   add({"items", "FILE", "A task for each JSON element or line; {key} is its value"});
+  add({"lines-from", "JOB", "Wait for JOB, then a task for each line of its stdout"});
+  add({"open", "", "Take more items from `jobclient add`, until `close`"});
   add({"batch", "N", "Give each task N items, each as an argument"});
   add({"pipe", "", "A task for each block of stdin's lines, which it reads"});
   add({"block", "SIZE", "The size of --pipe's blocks (default: 1M)"});

@@ -49,22 +49,15 @@ void for_each_output(const JobDraft& draft, bool with_streams,
 
   const CommandTemplate command{program, spec.array};
   const auto visit_task = [&](TaskNumber number, const Item& item) {
-    const Invocation task = command.expand(number, item);
-    std::vector<std::string> files;
-    for (const std::string& path : task.creates) files.push_back(full_path(program, task, path));
-    for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
-      if (with_streams && names_output_file(*path))
-        files.push_back(full_path(program, task, *path));
+    for (const auto& file : files_written(program, command.expand(number, item), with_streams)) {
+      visit({&spec, number}, file);
     }
-    std::ranges::sort(files);
-    files.erase(std::ranges::unique(files).begin(), files.end());
-    for (const std::string& file : files) visit({&spec, number}, file);
   };
   TaskNumber count = 0;
   draft.items.for_each([&](const Item& item) { visit_task(++count, item); });
   if (!is_array(spec.array)) visit_task(1, {});
   // Within a job, the indices of a range give different paths.
-  if (with_streams && program.creates.size() < 2) return;
+  if (spec.array.has_items() || (with_streams && program.creates.size() < 2)) return;
   for (const auto& [first, last, step] : spec.array.ranges) {
     for (auto index = first; index <= last && ++count <= most_indices_checked; index += step) {
       visit_task(index, {});
@@ -72,20 +65,36 @@ void for_each_output(const JobDraft& draft, bool with_streams,
   }
 }
 
+std::string as_typed(const Program& program, const std::string& file) {
+  return quote(fs::path{file}.lexically_proximate(program.cwd).native());
+}
+
 [[noreturn]] void refuse(Writer first, Writer second, const std::string& file) {
-  const std::string name =
-      quote(fs::path{file}.lexically_proximate(first.job->program.cwd).native());
-  if (first.job != second.job) {
-    throw UsageError(fmt::format("the jobs {} and {} would both create {}", quote(first.job->name),
-                                 quote(second.job->name), name));
-  }
-  const bool creates = !first.job->program.creates.empty();
-  throw UsageError(fmt::format("tasks {} and {} would write to the same file, {}; {}", first.task,
-                               second.task, name,
-                               creates ? "give each its own" : "put {#} in the path"));
+  const Program& program = first.job->program;
+  if (first.job == second.job) refuse_two_writers(program, first.task, second.task, file);
+  throw UsageError(fmt::format("the jobs {} and {} would both create {}", quote(first.job->name),
+                               quote(second.job->name), as_typed(program, file)));
 }
 
 }  // namespace
+
+std::vector<std::string> files_written(const Program& program, const Invocation& task, bool with_streams) {
+  std::vector<std::string> files;
+  for (const std::string& path : task.creates) files.push_back(full_path(program, task, path));
+  for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
+    if (with_streams && names_output_file(*path)) files.push_back(full_path(program, task, *path));
+  }
+  std::ranges::sort(files);
+  files.erase(std::ranges::unique(files).begin(), files.end());
+  return files;
+}
+
+void refuse_two_writers(const Program& program, TaskNumber first, TaskNumber second,
+                        const std::string& file) {
+  throw UsageError(fmt::format("tasks {} and {} would write to the same file, {}; {}", first, second,
+                               as_typed(program, file),
+                               program.creates.empty() ? "put {#} in the path" : "give each its own"));
+}
 
 // Only paths with equal hashes are kept and compared.
 void check_one_writer(std::span<const JobDraft> jobs) {

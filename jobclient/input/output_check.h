@@ -3,10 +3,19 @@
 #pragma once
 
 #include <span>
+#include <string>
+#include <vector>
 
+#include "common/command/command_template.h"
 #include "jobclient/input/job_input.h"
 
 namespace muster::jobclient {
+
+/// Those of `--creates` and, `with_streams`, of `--stdout` and `--stderr`: each once, and absolute.
+std::vector<std::string> files_written(const Program& program, const Invocation& task, bool with_streams = true);
+
+[[noreturn]] void refuse_two_writers(const Program& program, TaskNumber first, TaskNumber second,
+                                     const std::string& file);
 
 /// Within a job, `--stdout`, `--stderr` and `--creates` count. Between jobs only `--creates` does,
 /// since one job may replace the output of another that it follows.

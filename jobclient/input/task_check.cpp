@@ -1,4 +1,7 @@
 /// check_each_task() of submit_checks.h.
+#include <functional>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "common/command/command_template.h"
@@ -6,6 +9,7 @@
 #include "common/job/shipping_check.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
+#include "jobclient/input/output_check.h"
 #include "jobclient/input/submit_checks.h"
 
 namespace muster::jobclient {
@@ -21,17 +25,37 @@ void check_collected(const Invocation& invocation, TaskNumber task) {
   }
 }
 
+Invocation check_task(const CommandTemplate& command, TaskNumber task, const Item& item) {
+  check_item(item);
+  command.check_values_in_code(item);
+  Invocation invocation = command.expand(task, item);
+  check_collected(invocation, task);
+  return invocation;
+}
+
 }  // namespace
 
 void check_each_task(const JobSpec& spec, const Items& items) {
   const CommandTemplate command{spec.program, spec.array};
   TaskNumber task = 0;
   items.for_each([&](const Item& item) {
-    check_item(item);
-    command.check_values_in_code(item);
-    ++task;
-    check_collected(command.expand(task, item), task);
+    check_task(command, ++task, item);
   });
+}
+
+TaskChecker::TaskChecker(const JobSpec& spec)
+    : program_(spec.program), command_(spec.program, spec.array) {}
+
+void TaskChecker::check_next(const Item& item) {
+  constexpr std::size_t paths_remembered = 100'000;
+  for (const std::string& file : files_written(program_, check_task(command_, ++task_, item))) {
+    const std::size_t hash = std::hash<std::string>{}(file);
+    for (const Writers* writers : {&older_, &newer_}) {
+      if (writers->contains(hash)) refuse_two_writers(program_, writers->at(hash), task_, file);
+    }
+    if (newer_.size() == paths_remembered) older_ = std::exchange(newer_, {});
+    newer_.emplace(hash, task_);
+  }
 }
 
 }  // namespace muster::jobclient

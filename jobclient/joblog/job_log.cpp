@@ -67,10 +67,7 @@ bool JobLog::prepare(std::vector<JobDraft>& jobs, bool in_workflow) {
   const bool writes = !arguments_.has("dry-run");
   const std::string folder = Submitter::this_process().cwd;
   for (JobDraft& draft : jobs) {
-    const ArraySpec& array = draft.job.spec.array;
-    const bool items_come_later = is_array(array) && array.ranges.empty() && array.items == 0 &&
-                                  !draft.job.spec.dependencies.empty();
-    if (items_come_later && arguments_.has("resume")) {
+    if (draft.job.spec.array.open && arguments_.has("resume")) {
       throw UsageError(
           fmt::format("--resume needs the items of job {} at the start; use --creates to skip its "
                       "finished tasks",

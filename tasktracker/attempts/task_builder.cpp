@@ -75,6 +75,9 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   std::optional<ReusePlan> reuse;
   if (job.reuse)
     reuse = job.reuse->plan(invocation, start.launch.task, item, start.launch.item.files);
+  if (reuse && start.program->array.open) {
+    reuse->job = fmt::format("{:x}-{}", raw(start.store), raw(start.launch.job));
+  }
 
   std::vector<std::string> env = std::move(invocation.env);
   const auto set = [&env](std::string_view name, const auto& value) {

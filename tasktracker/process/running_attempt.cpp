@@ -183,6 +183,9 @@ void RunningAttempt::start(TaskSetup task) {
 bool RunningAttempt::reuse_earlier_run(ReusePlan plan) {
   DeclaredFiles files{std::move(plan)};
   if (files.outputs().empty()) return false;
+  if (const std::string clash = files.claim_outputs(); !clash.empty()) {
+    throw AttemptError(FaultOf::task, clash);
+  }
   unreported_staleness_ = files.why_stale();
   if (unreported_staleness_.empty()) {
     files.replay_stdout(std::bind_front(&OutputSink::write, &output_.sink(Stream::out)));

@@ -63,6 +63,16 @@ void DeclaredFiles::stamp_inputs(const std::string& need) {
   throw std::runtime_error(fmt::format("its input {} is missing", quote(need)));
 }
 
+std::string DeclaredFiles::claim_outputs() const {
+  if (plan_.job.empty()) return {};
+  for (const std::string& path : plan_.creates) {
+    if (const auto other = claim_output(path, plan_.job, plan_.task)) {
+      return fmt::format("task {} creates the same file, {}; give each its own", *other, quote(path));
+    }
+  }
+  return {};
+}
+
 std::string DeclaredFiles::why_stale() const {
   if (plan_.creates.empty()) return "it has no --creates";
   if (plan_.force) return "it has --force";

@@ -26,6 +26,8 @@ class DeclaredFiles {
 
   const std::vector<std::string>& outputs() const { return plan_.creates; }
 
+  /// Empty unless another task of its job has one of these outputs.
+  std::string claim_outputs() const;
   /// Words that follow "since". Empty if the task need not run.
   std::string why_stale() const;
   void replay_stdout(const ByteSink& sink) const;

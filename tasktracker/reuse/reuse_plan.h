@@ -38,11 +38,15 @@ struct ReusePlan {
   bool command_reads_item = false;
   bool command_reads_task = false;
   bool force = false;
+  /// For a job that grows, whose paths nobody has compared: a name that no other job has, and the
+  /// task's number.
+  std::string job;
+  std::uint64_t task = 0;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(programs) & BOOST_NVP(fingerprint) &
-        BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) & BOOST_NVP(force);
+        BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) & BOOST_NVP(force) & BOOST_NVP(job) & BOOST_NVP(task);
   }
 };
 

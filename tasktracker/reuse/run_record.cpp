@@ -1,14 +1,18 @@
 #include "tasktracker/reuse/run_record.h"
 
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 
 #include <boost/endian/conversion.hpp>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <muster/ipc/binary_archive.h>
+
+#include "tasktracker/reuse/hash.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -67,6 +71,22 @@ Descriptor write_run_record(const std::string& path, const RunRecord& record) {
   boost::endian::store_little_u32(length_in(header), static_cast<std::uint32_t>(body.size()));
   write_all(file.get(), header + body, path);
   return file;
+}
+
+std::optional<std::uint64_t> claim_output(const std::string& output, const std::string& job,
+                                          std::uint64_t task) {
+  std::filesystem::path link = record_path_of(output);
+  link.replace_filename(fmt::format(".claim-{:x}", Hash{}.add(link.filename().native()).value()));
+  const std::string of_job = job + ' ';
+  std::error_code error;  // Without a claim, the task fails when it writes its record.
+  create_directories(link.parent_path(), error);
+  if (!read_symlink(link, error).native().starts_with(of_job)) {
+    if (!error) remove(link, error);
+    create_symlink(of_job + std::to_string(task), link, error);
+  }
+  const std::string holder = read_symlink(link, error);
+  if (!holder.starts_with(of_job) || holder == of_job + std::to_string(task)) return std::nullopt;
+  return std::strtoull(&holder[of_job.size()], nullptr, 10);
 }
 
 void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,

@@ -51,6 +51,11 @@ std::optional<StoredRun> read_run_record(const std::string& path);
 /// Makes the folders that it needs. The caller appends the stdout. Throws std::system_error.
 Descriptor write_run_record(const std::string& path, const RunRecord& record);
 
+/// Notes, by a symbolic link beside the records, that a task of `job` creates `output`. Returns the
+/// number of another of its tasks that has done so before.
+std::optional<std::uint64_t> claim_output(const std::string& output, const std::string& job,
+                                          std::uint64_t task);
+
 /// Gives `sink` the file's bytes from `offset` to its end. Throws std::system_error.
 void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,
              const std::string& name);

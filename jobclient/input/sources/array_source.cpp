@@ -17,7 +17,7 @@ namespace {
 
 void check_one_source(const OptionValues& options, const CommandWords& words) {
   std::vector<std::string> given;
-  for (const std::string name : {"array", "lines", "csv", "items", "pipe"}) {
+  for (const std::string name : {"array", "lines", "lines-from", "csv", "items", "pipe"}) {
     if (options.contains(name)) given.push_back("--" + name);
   }
   if (!words.groups.empty()) given.emplace_back(":::");
@@ -28,7 +28,7 @@ void check_one_source(const OptionValues& options, const CommandWords& words) {
   if (options.contains("block") && !options.contains("pipe")) {
     throw UsageError("--block sizes the blocks of --pipe; add that");
   }
-  if (options.contains("null") && !options.contains("lines")) {
+  if (options.contains("null") && !options.contains("lines") && !options.contains("lines-from")) {
     throw UsageError("-0 needs --lines FILE, or --lines - for stdin");
   }
 }
@@ -152,13 +152,18 @@ bool has_item_source(const OptionValues& options, const CommandWords& words) {
   });
 }
 
-Items read_items(const OptionValues& options, const CommandWords& words, const Program& program) {
+Items read_items(const OptionValues& options, const CommandWords& words, const Program& program,
+                 const std::function<Items()>& first_lines) {
   check_one_source(options, words);
   const auto csv_options = CsvOptions::read(options);
   Items items;
   if (!words.groups.empty())
     items = require_items(options, combine(words.groups), ":::", "words after it");
   options.each("lines", [&](const std::string& path) {
+    if (first_lines) {
+      items = require_items(options, first_lines(), "stdin", "lines");
+      return;
+    }
     const bool null = options.contains("null");
     const auto file = std::make_shared<const SourceFile>(null ? SourceFile::read_bytes(path)
                                                               : SourceFile::read_text(path));

@@ -28,7 +28,8 @@ struct CommandWords {
 bool has_item_source(const OptionValues& options, const CommandWords& words);
 
 /// Returns no items for `--array` or `--pipe`, and for a job of one task. A table's reader looks
-/// for the names of its columns in `program`.
-Items read_items(const OptionValues& options, const CommandWords& words, const Program& program);
+/// for the names of its columns in `program`. If `first_lines` is set, it reads `--lines -`.
+Items read_items(const OptionValues& options, const CommandWords& words, const Program& program,
+                 const std::function<Items()>& first_lines = {});
 
 }  // namespace muster::jobclient

@@ -7,6 +7,7 @@
 #include "jobtracker/core/operations/waiters.h"
 #include "jobtracker/core/rules/dependencies.h"
 #include "jobtracker/core/rules/grants.h"
+#include "jobtracker/core/rules/line_feeds.h"
 #include "jobtracker/core/rules/memory_claims.h"
 #include "jobtracker/core/rules/stages.h"
 #include "jobtracker/core/schedule/scheduler.h"
@@ -21,8 +22,8 @@ struct Modules : Context {
   TrackerTable trackers{*this, scheduler};
   JobTable jobs{*this,
                 trackers,
-                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &scheduler,
-                 &tally, &waiters}};
+                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &growth, &feeds,
+                 &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};
@@ -32,6 +33,8 @@ struct Modules : Context {
   MemoryClaims memory{*this, trackers, jobs};
   UsageTable usage{*this, trackers, jobs};
   Quotas quotas{*this, trackers, usage};
+  Growth growth{*this, jobs, usage, quotas};
+  LineFeeds feeds{*this, jobs, growth, disk_full};
 
   Scheduler scheduler{*this, trackers, jobs, health, streaks, quotas};
   Tally tally;

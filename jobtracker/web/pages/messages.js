@@ -37,7 +37,7 @@
  *   tasks: TaskCounts, command: string, options: JobOptions, submitted: string,
  *   started: string | null, ended: string | null, cpu_time: number, revision: number,
  *   peak_memory: number, memory_claim: number, memory_reruns: number,
- *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[],
+ *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[], open: boolean,
  * }} JobStatus
  *
  * @typedef {{jobs: JobStatus[], next: number | null, now: string}} ListJobsReply
