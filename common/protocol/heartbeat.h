@@ -159,7 +159,8 @@ struct AttemptResult {
     ar& BOOST_NVP(state) & BOOST_NVP(exit_code) & BOOST_NVP(signal) & BOOST_NVP(error) &
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(out) & BOOST_NVP(err) &
         BOOST_NVP(stderr_tail) & BOOST_NVP(collected) & BOOST_NVP(served_at) & BOOST_NVP(missing) &
-        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) & BOOST_NVP(reused) & BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit);
+        BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) & BOOST_NVP(reused) &
+        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit);
   }
 };
 

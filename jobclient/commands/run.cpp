@@ -52,8 +52,8 @@ struct RunOutcome {
   std::optional<JobId> job;  ///< None after Ctrl-C.
 };
 
-RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job,
-                            JobLog& log, PipeFeeder& feeder) {
+RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDraft job, JobLog& log,
+                            PipeFeeder& feeder) {
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);

@@ -1,6 +1,7 @@
 #include "jobclient/input/growth_input.h"
 
 #include <array>
+
 #include <fmt/core.h>
 
 #include "common/command/placeholders.h"

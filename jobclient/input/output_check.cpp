@@ -78,7 +78,8 @@ std::string as_typed(const Program& program, const std::string& file) {
 
 }  // namespace
 
-std::vector<std::string> files_written(const Program& program, const Invocation& task, bool with_streams) {
+std::vector<std::string> files_written(const Program& program, const Invocation& task,
+                                       bool with_streams) {
   std::vector<std::string> files;
   for (const std::string& path : task.creates) files.push_back(full_path(program, task, path));
   for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
@@ -91,9 +92,10 @@ std::vector<std::string> files_written(const Program& program, const Invocation&
 
 void refuse_two_writers(const Program& program, TaskNumber first, TaskNumber second,
                         const std::string& file) {
-  throw UsageError(fmt::format("tasks {} and {} would write to the same file, {}; {}", first, second,
-                               as_typed(program, file),
-                               program.creates.empty() ? "put {#} in the path" : "give each its own"));
+  throw UsageError(
+      fmt::format("tasks {} and {} would write to the same file, {}; {}", first, second,
+                  as_typed(program, file),
+                  program.creates.empty() ? "put {#} in the path" : "give each its own"));
 }
 
 // Only paths with equal hashes are kept and compared.

@@ -12,7 +12,8 @@
 namespace muster::jobclient {
 
 /// Those of `--creates` and, `with_streams`, of `--stdout` and `--stderr`: each once, and absolute.
-std::vector<std::string> files_written(const Program& program, const Invocation& task, bool with_streams = true);
+std::vector<std::string> files_written(const Program& program, const Invocation& task,
+                                       bool with_streams = true);
 
 [[noreturn]] void refuse_two_writers(const Program& program, TaskNumber first, TaskNumber second,
                                      const std::string& file);

@@ -38,9 +38,7 @@ Invocation check_task(const CommandTemplate& command, TaskNumber task, const Ite
 void check_each_task(const JobSpec& spec, const Items& items) {
   const CommandTemplate command{spec.program, spec.array};
   TaskNumber task = 0;
-  items.for_each([&](const Item& item) {
-    check_task(command, ++task, item);
-  });
+  items.for_each([&](const Item& item) { check_task(command, ++task, item); });
 }
 
 TaskChecker::TaskChecker(const JobSpec& spec)

@@ -41,9 +41,10 @@ void check_os_user(const ClusterRecord& cluster, const std::string& account, Rol
                   "--os-user: tasks never run as root; name an ordinary account");
   }
   if (account == cluster.owner && role != Role::admin) {
-    throw Refusal(errors::invalid_request,
-                  fmt::format("--os-user: {} holds the cluster's keys, so only an admin may have it",
-                              quote(account)));
+    throw Refusal(
+        errors::invalid_request,
+        fmt::format("--os-user: {} holds the cluster's keys, so only an admin may have it",
+                    quote(account)));
   }
   if (!is_user_name(account) || account.find_first_not_of("0123456789") == std::string::npos) {
     throw Refusal(errors::invalid_request,

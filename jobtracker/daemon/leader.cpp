@@ -90,7 +90,8 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
   AllocatorChannel channel;
   JobTracker job_tracker(
       service, store, users,
-      {.core = {.folder = weakly_canonical(folder), .expiry = options.tracker_expiry,
+      {.core = {.folder = weakly_canonical(folder),
+                .expiry = options.tracker_expiry,
                 .keep_finished = options.keep_finished,
                 .log = log,
                 .supply = std::bind_front(&AllocatorChannel::supply_for, &channel),

@@ -59,7 +59,8 @@ struct JobDefinition {
     ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(command) & BOOST_NVP(array) &
         BOOST_NVP(item_list) & BOOST_NVP(has_dependencies) & BOOST_NVP(submitted) &
         BOOST_NVP(feature_level) & BOOST_NVP(submit_key) & BOOST_NVP(command_digest) &
-        BOOST_NVP(items_digest) & BOOST_NVP(option_digests) & BOOST_NVP(folders) & BOOST_NVP(lines_from);
+        BOOST_NVP(items_digest) & BOOST_NVP(option_digests) & BOOST_NVP(folders) &
+        BOOST_NVP(lines_from);
   }
 };
 

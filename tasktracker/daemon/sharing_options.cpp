@@ -13,12 +13,12 @@
 #include "common/cluster/cluster_dir.h"
 #include "common/job/job_check.h"
 #include "common/os/host.h"
+#include "common/os/paths.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "tasktracker/isolation/account.h"
 #include "tasktracker/isolation/mount_plan.h"
 #include "tasktracker/isolation/users_folder.h"
-#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -178,7 +178,8 @@ SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
                                  .descriptor_limit = daemon.inherited_descriptor_limit()};
   setup.view = view_of(settings);
   for (const Mount& mount : settings.mounts) {
-    if (std::error_code error; mount.kind != MountKind::hidden && fs::is_directory(mount.path, error)) {
+    if (std::error_code error;
+        mount.kind != MountKind::hidden && fs::is_directory(mount.path, error)) {
       setup.sharing.folders.push_back(mount.path);
     }
   }

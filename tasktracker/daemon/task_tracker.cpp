@@ -177,9 +177,10 @@ void TaskTracker::on_registered(std::uint64_t link, const RegisterReply& reply) 
   folder_.record_session(session);
   attempts_.on_registered(reply, location.target, jobtracker_.address());
   if (!only_user.empty() && !reply.personal_to.empty() && only_user != reply.personal_to) {
-    return give_up({bad_usage, fmt::format("--only-user: this is the access file of {}, which serves "
-                                           "nobody else",
-                                           muster::quote(reply.personal_to))});
+    return give_up(
+        {bad_usage, fmt::format("--only-user: this is the access file of {}, which serves "
+                                "nobody else",
+                                muster::quote(reply.personal_to))});
   }
   options_.on_registered();
 }

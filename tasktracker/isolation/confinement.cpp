@@ -20,9 +20,9 @@
 #include <unistd.h>
 
 #include "common/os/file_io.h"
+#include "common/os/paths.h"
 #include "tasktracker/isolation/syscall_filter.h"
 #include "tasktracker/process/confined_task.h"
-#include "common/os/paths.h"
 
 namespace muster::tasktracker {
 namespace {

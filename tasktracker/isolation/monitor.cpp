@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/os/paths.h"
 #include "common/os/random.h"
 #include "common/os/spawn.h"
 #include "tasktracker/isolation/account.h"
@@ -22,7 +23,6 @@
 #include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/file_access.h"
 #include "tasktracker/process/packet.h"
-#include "common/os/paths.h"
 #include "tasktracker/process/process_tree.h"
 #include "tasktracker/process/runner.h"
 

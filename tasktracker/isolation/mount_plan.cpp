@@ -6,8 +6,8 @@
 
 #include <link.h>
 
-#include "tasktracker/process/confined_task.h"
 #include "common/os/paths.h"
+#include "tasktracker/process/confined_task.h"
 
 namespace muster::tasktracker {
 namespace {

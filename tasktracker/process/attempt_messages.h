@@ -122,9 +122,9 @@ struct AttemptEvent {
   std::vector<OutputExtent> output;
   std::optional<AttemptResult> result;  ///< The task, and all that it started, is gone.
   std::vector<StagedFile> staged;
-  std::vector<Stream> dropped;  ///< With a result: it keeps only the head of these.
-  bool left_processes = false;  ///< It could not kill them, so this runner serves no other task.
-  std::string stale;            ///< In one event at most: as in AttemptStatus.
+  std::vector<Stream> dropped;    ///< With a result: it keeps only the head of these.
+  bool left_processes = false;    ///< It could not kill them, so this runner serves no other task.
+  std::string stale;              ///< In one event at most: as in AttemptStatus.
   std::uint64_t used_memory = 0;  ///< If set, the event says only that the peak has grown to this.
 
   template <class Archive>

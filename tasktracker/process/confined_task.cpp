@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "common/os/file_io.h"
-#include "common/text/text.h"
 #include "common/os/paths.h"
+#include "common/text/text.h"
 
 namespace muster::tasktracker {
 

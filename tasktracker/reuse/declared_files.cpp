@@ -67,7 +67,8 @@ std::string DeclaredFiles::claim_outputs() const {
   if (plan_.job.empty()) return {};
   for (const std::string& path : plan_.creates) {
     if (const auto other = claim_output(path, plan_.job, plan_.task)) {
-      return fmt::format("task {} creates the same file, {}; give each its own", *other, quote(path));
+      return fmt::format("task {} creates the same file, {}; give each its own", *other,
+                         quote(path));
     }
   }
   return {};

@@ -46,7 +46,8 @@ struct ReusePlan {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(programs) & BOOST_NVP(fingerprint) &
-        BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) & BOOST_NVP(force) & BOOST_NVP(job) & BOOST_NVP(task);
+        BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) & BOOST_NVP(force) &
+        BOOST_NVP(job) & BOOST_NVP(task);
   }
 };
 

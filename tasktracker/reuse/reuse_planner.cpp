@@ -92,7 +92,8 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   plan.task = number;
   plan.creates = normalized(task.creates);
   plan.needs = task.needs;
-  if (!task.stdin_path.empty() && !is_shipped(task.stdin_path, files_) && !is_shipped(task.stdin_path, own_files)) {
+  if (!task.stdin_path.empty() && !is_shipped(task.stdin_path, files_) &&
+      !is_shipped(task.stdin_path, own_files)) {
     plan.needs.push_back(task.stdin_path);
   }
   plan.needs = normalized(std::move(plan.needs));

@@ -12,9 +12,9 @@
 
 #include "common/job/shipping_check.h"
 #include "common/os/file_io.h"
+#include "common/os/paths.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
-#include "common/os/paths.h"
 #include "tasktracker/shipping/interruption.h"
 
 namespace muster::tasktracker {

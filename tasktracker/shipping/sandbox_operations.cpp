@@ -24,7 +24,8 @@ constexpr std::size_t copy_step_bytes = 64 << 20;
 void copy_in_steps(int source, const fs::path& to, mode_t mode, const std::stop_token& stop) {
   const Descriptor copy = open_file(to, O_WRONLY | O_CREAT | O_EXCL, mode);
   const auto step = [&] {
-    const ssize_t count = ::copy_file_range(source, nullptr, copy.get(), nullptr, copy_step_bytes, 0);
+    const ssize_t count =
+        ::copy_file_range(source, nullptr, copy.get(), nullptr, copy_step_bytes, 0);
     // The users' folder may be on another file system than the cache.
     return count >= 0 ? count : ::sendfile(copy.get(), source, nullptr, copy_step_bytes);
   };

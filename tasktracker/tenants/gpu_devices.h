@@ -13,7 +13,9 @@ struct GpuGrant {
   std::vector<std::string> names;
 };
 
-/// `units` are as `gpu_variable` names them. If the machine has no card at all, nothing is granted and the names stay. `root` has dev, proc and sys. Throws UsageError for a MIG instance or an unknown unit.
+/// `units` are as `gpu_variable` names them. If the machine has no card at all, nothing is granted
+/// and the names stay. `root` has dev, proc and sys. Throws UsageError for a MIG instance or an
+/// unknown unit.
 GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gpu_variable,
                     const std::filesystem::path& root = "/");
 

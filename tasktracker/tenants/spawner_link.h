@@ -14,8 +14,8 @@ namespace muster::tasktracker {
 
 class SpawnerLink {
  public:
-  /// Starts the spawner, with the rights that this process has now. `on_death` is called if a request
-  /// finds it gone. Throws std::system_error.
+  /// Starts the spawner, with the rights that this process has now. `on_death` is called if a
+  /// request finds it gone. Throws std::system_error.
   SpawnerLink(const SpawnerSettings& settings, std::function<void()> on_death);
   /// Waits until the spawner, and all that it has started, is gone.
   ~SpawnerLink();

@@ -26,7 +26,8 @@ std::shared_ptr<Tenant> Tenants::of(const JobOwner& owner) {
   if (!entry.tenant) {
     entry.tenant = std::make_shared<Tenant>(
         *options_.spawner, options_.users_folder,
-        SpawnRequest{.user = owner.name, .account = account, .tenant = ++last_tenant_, .hidden = hidden_});
+        SpawnRequest{
+            .user = owner.name, .account = account, .tenant = ++last_tenant_, .hidden = hidden_});
   }
   return entry.tenant;
 }

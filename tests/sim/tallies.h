@@ -29,8 +29,7 @@ BOOST_DEFINE_ENUM_CLASS(Feature, job, workflow, uploaded_items, repeated_submit,
                         uploaded_output, counters, max_failures, max_running, hold, kill, retry,
                         forget, suspension, lower_feature_level, idle_timeout, reduce, rerun_of_map,
                         released_map_output, excused_failure, held_result, kill_on_full_disk,
-                        rerun_with_more_memory, top_of_memory, auto_memory, memory_estimate,
- add,
+                        rerun_with_more_memory, top_of_memory, auto_memory, memory_estimate, add,
                         repeated_add, uploaded_add, add_by_task, add_by_rerun, lines_from,
                         resumed_lines)
 

@@ -28,7 +28,13 @@ void JobTable::choose_lane(Job& job) {
   const std::uint32_t feature_level = std::max(
       job.definition->feature_level, memory_grows(options) ? feature_level_of_growing_memory : 0);
   job.claim_lane = job.lane =
-      shared_lane(job, {.need = options.resources, .labels = options.require, .time_limit = options.time_limit, .feature_level = feature_level, .all_cpus = options.all_cpus, .owner = context_.users.owner_of(job.definition->user), .folders = job.definition->folders});
+      shared_lane(job, {.need = options.resources,
+                        .labels = options.require,
+                        .time_limit = options.time_limit,
+                        .feature_level = feature_level,
+                        .all_cpus = options.all_cpus,
+                        .owner = context_.users.owner_of(job.definition->user),
+                        .folders = job.definition->folders});
 
   const std::uint64_t claim = first_memory_claim(options, job.record().memory);
   if (claim == options.resources.memory) return;

@@ -41,8 +41,7 @@ std::string why_equipped_refuses(const TrackerPool& pool, const Shape& shape,
     if (!for_another) break;
   }
   if (named == nullptr) return {};
-  return fmt::format("tasktracker {} {}", named->name(),
-                     refusal_of(named->record().info, shape));
+  return fmt::format("tasktracker {} {}", named->name(), refusal_of(named->record().info, shape));
 }
 
 std::string describe_user_tasks(const Sharing& sharing) {

@@ -27,7 +27,8 @@ FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const Program&
   for (const auto* env : {&shared_env, &program.env}) {
     for (const std::string& entry : *env) {
       if (!matches_any(variable_name(entry), {"VIRTUAL_ENV", "CONDA_PREFIX"})) continue;
-      require(entry.substr(entry.find('=') + 1), "they do not get the programs of that environment");
+      require(entry.substr(entry.find('=') + 1),
+              "they do not get the programs of that environment");
     }
   }
   choice.required = std::move(shape.folders);

@@ -22,8 +22,8 @@ struct Modules : Context {
   TrackerTable trackers{*this, scheduler};
   JobTable jobs{*this,
                 trackers,
-                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &growth, &feeds,
-                 &scheduler, &tally, &waiters}};
+                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &growth,
+                 &feeds, &scheduler, &tally, &waiters}};
 
   Stages stages{*this, trackers, jobs};
   Dependencies dependencies{jobs};

@@ -150,8 +150,8 @@ TEST_F(UpToDate, ItsStdoutIsThatOfItsLastRunAndADamagedRecordMakesItRunAgain) {
 TEST_F(UpToDate, InAJobThatGrowsTheSecondTaskWithAPathFailsInEveryRun) {
   const std::string lines = submit({"--", "printf", "a/x\\nb/x\\n"});
   for (int run = 0; run < 2; ++run) {
-    const Result result = jobclient({"run", "--lines-from", lines, "--max-running", "1", "--creates",
-                                     "{/}", "--shell", "echo {} >{/}"});
+    const Result result = jobclient({"run", "--lines-from", lines, "--max-running", "1",
+                                     "--creates", "{/}", "--shell", "echo {} >{/}"});
     EXPECT_THAT(result.err, HasSubstr("task 1 creates the same file, 'x'"));
     EXPECT_EQ(scratch.read("x"), "a/x\n");
   }

@@ -149,7 +149,7 @@ struct JobStatus {
   std::uint64_t peak_memory = 0;    ///< The most that one of its attempts has used.
   std::uint64_t memory_claim = 0;   ///< Of a task that starts now. 0: none, or not learnt yet.
   std::uint64_t memory_reruns = 0;  ///< How often a task has run again with more memory.
-  bool open = false;               ///< More tasks may come.
+  bool open = false;                ///< More tasks may come.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -157,7 +157,9 @@ struct JobStatus {
         BOOST_NVP(tasks) & BOOST_NVP(command) & BOOST_NVP(options) & BOOST_NVP(submitted) &
         BOOST_NVP(started) & BOOST_NVP(ended) & BOOST_NVP(cpu_time) & BOOST_NVP(reason) &
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
-        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused) & BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns) & BOOST_NVP(open);
+        BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused) &
+        BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns) &
+        BOOST_NVP(open);
   }
 };
 
