@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "common/command/placeholders.h"
 #include "common/os/system_time.h"
 #include "jobtracker/listings/views.h"
 
@@ -175,6 +176,10 @@ JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
   require_control(user, id, definition.user);
   JobTemplate found{store.own_program(id), current_array(definition, record)};
   found.program.env.clear();
+  std::erase_if(found.program.task_env,
+                [parser = PlaceholderParser{found.array}](const std::string& entry) {
+                  return !has_placeholder(parser.parse(entry));
+                });
   found.program.stdin_data.clear();
   found.program.files.clear();
   found.program.map_reduce.reset();  // It has a key.

@@ -120,11 +120,12 @@ void Oracle::check_job(const MemoryStore::StoredJob& job) const {
   require(std::ranges::all_of(difference, [](const auto& entry) { return entry.second == 0; }),
           job_adds_up, "the counters of job {}", id);
 
-  const bool let_down = std::ranges::any_of(facts.parents, [this](const auto& parent) {
+  const bool let_down = std::ranges::any_of(facts.parents, [&](const auto& parent) {
     // A kill that a retry undoes in the same transaction never shows in the store.
     const Ledger::Job& other = ledger.jobs.at(parent.first);
     return parent.second != DependencyKind::after_any &&
-           (other.has_disappointed || other.kill_asked);
+           (other.has_disappointed || other.kill_asked ||
+            (other.forgotten && parent.first == job.definition->lines_from));
   });
   const bool lacks_map =
       facts.has_failed_map || (facts.kill_asked && job.definition->array.reducers > 0);
