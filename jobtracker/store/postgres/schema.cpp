@@ -68,7 +68,8 @@ void postgres_to_version_2(Database& database) {
     CREATE TABLE user_usage ("user" bytea PRIMARY KEY, record bytea NOT NULL);
     CREATE TABLE usage_marks (
       "user" bytea, hour bigint, record bytea NOT NULL, PRIMARY KEY ("user", hour));
-    CREATE TABLE adds (job bigint, add_key bytea, record bytea NOT NULL, PRIMARY KEY (job, add_key));
+    CREATE TABLE adds (
+      job bigint, add_key bytea, record bytea NOT NULL, PRIMARY KEY (job, add_key));
   )sql");
   count_stored_bytes(database);
 }

@@ -75,7 +75,8 @@ TEST_F(OpenJobs, RunStartsALineWhileThePipeIsOpenAndStopsAtABadOne) {
   const Result result = shell(R"(
       after() { until grep -qx $1 out; do sleep 0.01; done; }
       : > out
-      { echo a; after a; echo b; after b; printf 'c\nx\0\nd\n'; } | jobclient run --lines - -- echo > out)");
+      { echo a; after a; echo b; after b; printf 'c\nx\0\nd\n'; } |
+        jobclient run --lines - -- echo > out)");
   EXPECT_THAT(result, Refuses(2, "stdin, line 4: there is a NUL"));
   EXPECT_THAT(shell("cat out"), Prints("a\nb\nc\n"));
   EXPECT_EQ(job_state("1"), "succeeded");
