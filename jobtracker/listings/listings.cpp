@@ -125,7 +125,7 @@ void add_every_task(StoreReader& store, TaskViewer& viewer, const GetResultsRequ
     reply.next = reply.results.back().status.task + 1;
   }
   reply.more = walk.upcoming().has_value();
-  reply.fields = definition.array.fields;
+  reply.fields = current_array(definition, viewer.job().record).fields;
 }
 
 void add_results_by_end(StoreReader& store, TaskViewer& viewer, const GetResultsRequest& request,

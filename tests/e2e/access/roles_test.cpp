@@ -76,7 +76,8 @@ class Roles : public TeamTest {
   };
 
   void SetUp() override {
-    start_jobtracker();
+    // These tests call add_queue, which must not find a Slurm that the machine may have.
+    start_jobtracker({}, {"sh", "-c", R"(program=$(command -v "$0"); PATH=/none exec "$program")"});
     start_tasktracker("n1", {"--trust-users"});
     add_user("boss", "admin");
     add_user("ana");
