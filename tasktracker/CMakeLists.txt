@@ -3,7 +3,8 @@ target_link_libraries(tasktracker_core PUBLIC muster::common)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(tasktracker_reuse STATIC reuse/declared_files.cpp reuse/file_stamp.cpp reuse/hash.cpp
-                                     reuse/reuse_planner.cpp reuse/run_record.cpp)
+                                     reuse/output_set.cpp reuse/reuse_planner.cpp
+                                     reuse/run_record.cpp)
 target_include_directories(tasktracker_reuse SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tasktracker_reuse PUBLIC muster::common)
 

@@ -2,6 +2,7 @@
 #include <map>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include <fmt/core.h>
@@ -18,6 +19,7 @@
 #include "jobclient/commands/support/submission.h"
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/commands/support/workflow_plan.h"
+#include "jobclient/display/phrases.h"
 #include "jobclient/joblog/job_log.h"
 #include "jobclient/output/job_output.h"
 #include "jobclient/shipping/fetch_files.h"
@@ -45,6 +47,13 @@ JobStatus print_output(Context& context, const Arguments& arguments, JobId job, 
   if (arguments.has("log")) return watcher.await_end();  // As after `>> PATH 2>&1`.
   if (one_task || arguments.has("keep-order")) return print_in_order(plan, watcher, std::nullopt);
   return print_as_ended(plan, watcher);
+}
+
+/// Their stdout is that of an earlier run, which would otherwise look like work.
+void note_up_to_date(Console& console, const JobStatus& job) {
+  if (job.state != State::succeeded || job.reused == 0) return;
+  console.warn(fmt::format("{}: {} of {} up to date", job_label(job), job.reused,
+                           plural(job.tasks.total, "task")));
 }
 
 struct RunOutcome {
@@ -76,10 +85,7 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
     report_unless_succeeded(console, status, /*with_stderr=*/!shows_stderr);
-    if (status.state == State::succeeded && status.reused > 0) {
-      console.note(
-          fmt::format("{} of {} up to date", status.reused, plural(status.tasks.total, "task")));
-    }
+    note_up_to_date(console, status);
     feeder.finish(status);
     return {exit_code_of(status.state), id};
   } catch (const std::exception& error) {
@@ -186,6 +192,7 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
       const JobStatus status = print_output(context, arguments, ids[i], one_task);
       if (guard.exit_code()) continue;
       report_unless_succeeded(context.console(), status, /*with_stderr=*/!shows_stderr[i]);
+      note_up_to_date(context.console(), status);
       outcome.code = worse_of(outcome.code, exit_code_of(status.state));
       outcome.jobs[status.name] = status.id;
     }
@@ -223,10 +230,12 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
 
   std::map<std::string, CollectedFolder> folders;
   std::optional<std::int64_t> slots;  // The most that the -j of a job asks for.
+  bool uses_all_cores = false;
   bool hand_out_gpus = false;
   for (const JobDraft& draft : workflow.jobs) {
     const JobSpec& spec = draft.job.spec;
     slots = std::max(slots, draft.local_cpus);
+    uses_all_cores |= !draft.local_cpus;
     hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
     if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
     folders.try_emplace(spec.name, fmt::format("{}/{}", arguments.text("fetch"), spec.name));
@@ -234,6 +243,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
 
   std::optional<LocalCluster> cluster;
   if (local) {
+    if (uses_all_cores && slots <= std::thread::hardware_concurrency()) slots.reset();
     context.use_cluster(cluster.emplace(cpus ? cpus : slots, hand_out_gpus).dir());
     for (const JobDraft& draft : workflow.jobs) {
       try {

@@ -1,8 +1,10 @@
 #include "jobclient/input/output_check.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -39,6 +41,23 @@ std::string full_path(const Program& program, const Invocation& task, const std:
   return (fs::path{program.cwd} / task.cwd / path / "").lexically_normal().parent_path();
 }
 
+void for_each_task(const JobDraft& draft,
+                   const std::function<void(TaskNumber, const Invocation&)>& visit) {
+  const JobSpec& spec = draft.job.spec;
+  const CommandTemplate command{spec.program, spec.array};
+  TaskNumber count = 0;
+  draft.items.for_each([&](const Item& item) {
+    ++count;
+    visit(count, command.expand(count, item));
+  });
+  if (!is_array(spec.array)) visit(1, command.expand(1, {}));
+  for (const auto& [first, last, step] : spec.array.ranges) {
+    for (auto index = first; index <= last && ++count <= most_indices_checked; index += step) {
+      visit(index, command.expand(index, {}));
+    }
+  }
+}
+
 void for_each_output(const JobDraft& draft, bool with_streams,
                      const std::function<void(Writer, const std::string&)>& visit) {
   const JobSpec& spec = draft.job.spec;
@@ -46,23 +65,29 @@ void for_each_output(const JobDraft& draft, bool with_streams,
   const bool has_streams =
       names_output_file(program.stdout_path) || names_output_file(program.stderr_path);
   if (program.creates.empty() && !(with_streams && has_streams)) return;
-
-  const CommandTemplate command{program, spec.array};
-  const auto visit_task = [&](TaskNumber number, const Item& item) {
-    for (const auto& file : files_written(program, command.expand(number, item), with_streams)) {
-      visit({&spec, number}, file);
-    }
-  };
-  TaskNumber count = 0;
-  draft.items.for_each([&](const Item& item) { visit_task(++count, item); });
-  if (!is_array(spec.array)) visit_task(1, {});
   // Within a job, the indices of a range give different paths.
-  if (spec.array.has_items() || (with_streams && program.creates.size() < 2)) return;
-  for (const auto& [first, last, step] : spec.array.ranges) {
-    for (auto index = first; index <= last && ++count <= most_indices_checked; index += step) {
-      visit_task(index, {});
+  if (with_streams && !spec.array.ranges.empty() && program.creates.size() < 2) return;
+  for_each_task(draft, [&](TaskNumber number, const Invocation& task) {
+    for (const auto& file : files_written(program, task, with_streams))
+      visit({&spec, number}, file);
+  });
+}
+
+using SpecsByName = std::unordered_map<std::string_view, const JobSpec*>;
+
+/// Those of `wanted` that the job does not wait for, directly or not.
+std::set<std::string> not_awaited(const JobSpec& job, std::set<std::string> wanted,
+                                  const SpecsByName& by_name) {
+  std::set<const JobSpec*> seen;
+  for (std::deque<const JobSpec*> next{&job}; !next.empty() && !wanted.empty(); next.pop_front()) {
+    for (const Dependency& dependency : next.front()->dependencies) {
+      wanted.erase(dependency.name);
+      const auto parent = by_name.find(dependency.name);
+      if (parent != by_name.end() && seen.insert(parent->second).second)
+        next.push_back(parent->second);
     }
   }
+  return wanted;
 }
 
 std::string as_typed(const Program& program, const std::string& file) {
@@ -96,6 +121,31 @@ void refuse_two_writers(const Program& program, TaskNumber first, TaskNumber sec
       fmt::format("tasks {} and {} would write to the same file, {}; {}", first, second,
                   as_typed(program, file),
                   program.creates.empty() ? "put {#} in the path" : "give each its own"));
+}
+
+void order_by_files(std::vector<JobDraft>& jobs) {
+  std::unordered_map<std::string, const JobSpec*> creators;
+  SpecsByName by_name;
+  for (const JobDraft& draft : jobs) {
+    by_name[draft.job.spec.name] = &draft.job.spec;
+    for_each_output(draft, false,
+                    [&](Writer writer, const std::string& file) { creators[file] = writer.job; });
+  }
+  for (JobDraft& draft : jobs) {
+    JobSpec& spec = draft.job.spec;
+    if (creators.empty() || spec.program.needs.empty()) continue;
+    std::set<std::string> wanted;
+    for_each_task(draft, [&](TaskNumber /*number*/, const Invocation& task) {
+      for (const std::string& path : task.needs) {
+        const auto creator = creators.find(full_path(spec.program, task, path));
+        if (creator != creators.end() && creator->second != &spec)
+          wanted.insert(creator->second->name);
+      }
+    });
+    for (const std::string& name : not_awaited(spec, std::move(wanted), by_name)) {
+      spec.dependencies.push_back({.name = name});
+    }
+  }
 }
 
 // Only paths with equal hashes are kept and compared.

@@ -1,4 +1,4 @@
-/// Finds two tasks that would write the same file, in one job or among the jobs of a workflow.
+/// Compares the files that tasks write and read, in one job or among the jobs of a workflow.
 /// Its functions throw UsageError. For one thread.
 #pragma once
 
@@ -21,5 +21,8 @@ std::vector<std::string> files_written(const Program& program, const Invocation&
 /// Within a job, `--stdout`, `--stderr` and `--creates` count. Between jobs only `--creates` does,
 /// since one job may replace the output of another that it follows.
 void check_one_writer(std::span<const JobDraft> jobs);
+
+/// Makes a job wait for the job that creates one of its `--needs`, unless it does so already.
+void order_by_files(std::vector<JobDraft>& jobs);
 
 }  // namespace muster::jobclient

@@ -235,10 +235,13 @@ WorkflowDraft read_workflow(const std::string& path, const OptionValues& default
       file.refuse(objects[i].line, error.what());
     }
   }
+  if (jobs.size() > 1) {
+    check_one_writer(jobs);
+    order_by_files(jobs);
+  }
   if (const auto cycle = find_cycle(jobs, by_name); !cycle.empty()) {
     file.refuse(objects[cycle.front()].line, describe_cycle(jobs, cycle));
   }
-  if (jobs.size() > 1) check_one_writer(jobs);
   return workflow;
 }
 

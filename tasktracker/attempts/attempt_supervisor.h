@@ -48,6 +48,7 @@ class AttemptSupervisor {
   const OutputOwner& owner_of(const std::string& token) const {
     return attempts_.at(attempt_with_token(token)).owner;
   }
+  void note_side_effect(AttemptId id) { launcher_->note_side_effect(id); }
   void on_engine_failure(mapreduce::FailureReport report);
   ipc::Future<GetMapOutputReply> relay(const mapreduce::RelayRequest& request) const {
     return engines_.relay(attempt_with_token(request.token), request);

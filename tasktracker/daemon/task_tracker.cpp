@@ -48,6 +48,7 @@ ipc::Server TaskTracker::serve_umbilical(const ipc::Address& address) {
 
 ipc::Future<TaskCallReply> TaskTracker::call_jobtracker(UmbilicalCall request) {
   const OutputOwner& attempt = attempts_.owner_of(request.token);
+  attempts_.note_side_effect(attempt.attempt);
   const ipc::Promise<TaskCallReply> promise;
   jobtracker_
       .async<&InterTrackerProtocol::relay_task_call>(

@@ -40,12 +40,14 @@ class Launcher {
   /// No attempt runs in it, and none will.
   virtual void close(const Workspace& workspace) = 0;
 
-  // These two ignore an attempt that is not running.
+  // These ignore an attempt that is not running.
 
   /// SIGTERM, then SIGKILL after `grace`. May be repeated with a shorter grace.
   virtual void stop(AttemptId id, Duration grace) = 0;
   /// Drops the stream's spool file, and fails the attempt.
   virtual void refuse_output(AttemptId id, RefusedOutput refused) = 0;
+  /// The task is changing a job, so a later one must do that again and cannot be up to date.
+  virtual void note_side_effect(AttemptId id) = 0;
 };
 
 }  // namespace muster::tasktracker

@@ -47,6 +47,7 @@ class RunnerPool final : public Launcher {
   void refuse_output(AttemptId id, RefusedOutput refused) override {
     send(id, {.refused = std::move(refused)});
   }
+  void note_side_effect(AttemptId id) override { send(id, {.side_effect = true}); }
 
  private:
   /// A runner's key in the epoll set: the descriptor of its socket.

@@ -130,6 +130,7 @@ void Runner::read_requests(Instant now) {
       job_->make_pipes_ahead();
     }
     if (request->refused && attempt_) attempt_->on_refused(*request->refused);
+    if (request->side_effect && attempt_) attempt_->note_side_effect();
     if (request->stop && attempt_) attempt_->stop(*request->stop, now);
   }
 }

@@ -16,10 +16,12 @@ struct RunnerRequest {
   std::optional<TaskSetup> start;        ///< Only while no task runs.
   std::optional<Duration> stop;          ///< The grace. Ignored if the task has ended meanwhile.
   std::optional<RefusedOutput> refused;  ///< Likewise.
+  bool side_effect = false;              ///< Likewise.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(stop) & BOOST_NVP(refused);
+    ar& BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(stop) & BOOST_NVP(refused) &
+        BOOST_NVP(side_effect);
   }
 };
 

@@ -201,15 +201,22 @@ bool RunningAttempt::reuse_earlier_run(ReusePlan plan) {
 }
 
 void RunningAttempt::record_run() {
-  if (!declared_ || ending_ != Ending::by_itself || result_.exit_code != 0 || !survivor_.empty())
-    return;
+  if (!declared_) return;
   const OutputSink& out = output_.sink(Stream::out);
   try {
-    declared_->end_run(std::bind_front(&TaskOutput::staged_file_for, &output_), out.extent().size,
-                       std::bind_front(&OutputSink::read_back, &out));
+    if (ending_ == Ending::by_itself && result_.exit_code == 0 && survivor_.empty()) {
+      return declared_->accept_run(std::bind_front(&TaskOutput::staged_file_for, &output_),
+                                   out.extent().size,
+                                   std::bind_front(&OutputSink::read_back, &out));
+    }
   } catch (const std::exception& error) {
     ending_ = Ending::outputs;
     result_.error = error.what();
+  }
+  try {
+    declared_->abandon_run();
+  } catch (const std::exception&) {
+    return;  // The record of its start says enough.
   }
 }
 

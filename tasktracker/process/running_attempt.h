@@ -36,6 +36,9 @@ class RunningAttempt {
   void stop(Duration grace, Instant now);
 
   void on_refused(const RefusedOutput& refused);
+  void note_side_effect() {
+    if (declared_) declared_->note_side_effect();
+  }
 
   /// The streams that have grown since the last call, if a report of them is due.
   std::optional<AttemptEvent> take_growth(Instant now);

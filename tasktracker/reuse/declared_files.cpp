@@ -5,18 +5,35 @@
 #include <memory>
 #include <stdexcept>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <glob.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/text/text.h"
-#include "tasktracker/reuse/reuse_planner.h"
 
 namespace muster::tasktracker {
 namespace {
 
+/// glob(3) takes `**` for `*`. Here every `*` of such a pattern passes slashes, which finds no
+/// fewer.
+std::vector<std::string> deep_matches_of(const std::string& pattern) {
+  const std::string folder =
+      pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")) + 1);
+  const std::string flat = boost::replace_all_copy(pattern.substr(folder.size()), "**/", "*");
+  std::vector<std::string> found;
+  for_each_file(folder + '.', [&](const std::filesystem::path& path, const struct stat& /*file*/) {
+    const std::string name = path.native().substr(folder.size() + 2);
+    if (::fnmatch(flat.c_str(), name.c_str(), 0) == 0) found.push_back(folder + name);
+  });
+  return found;
+}
+
 std::vector<std::string> matches_of(const std::string& pattern) {
+  if (pattern.find("**") != std::string::npos) return deep_matches_of(pattern);
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, ::globfree};
   if (::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0) return {};
@@ -75,10 +92,10 @@ std::string DeclaredFiles::claim_outputs() const {
 }
 
 std::string DeclaredFiles::why_stale() const {
-  if (plan_.creates.empty()) return "it has no --creates";
   if (plan_.force) return "it has --force";
   if (!earlier_) return fmt::format("no earlier run has made {}", quote(plan_.creates.front()));
-  if (!earlier_->record.succeeded) return "its last run did not succeed";
+  if (earlier_->record.outcome != RunOutcome::succeeded) return "its last run did not succeed";
+  if (earlier_->record.changed_a_job) return "it adds to a job or closes one";
   const std::string difference = why_command_differs();
   return difference.empty() ? why_files_differ() : difference;
 }
@@ -89,7 +106,7 @@ std::string DeclaredFiles::why_command_differs() const {
   if (old.command != now.command) return "its command has changed";
   if (old.env != now.env) return "its --env has changed";
   if (old.folder != now.folder) return "its folder has changed";
-  if (old.streams != now.streams) return "its --stdin or --stdout has changed";
+  if (old.streams != now.streams) return "its --stdin, or where its output goes, has changed";
   if (old.shipped_files != now.shipped_files) return "its shipped files have changed";
   if (old.item != 0 && old.item != now.item) return "its item has changed";
   if (old.task != 0 && old.task != now.task) return "its number has changed";
@@ -122,11 +139,12 @@ void DeclaredFiles::replay_stdout(const ByteSink& sink) const {
 void DeclaredFiles::stamp_programs() {
   bool reads_item = plan_.command_reads_item;
   bool reads_task = plan_.command_reads_task;
-  for (const std::string& word : plan_.programs) {
+  std::vector<std::string> words = plan_.scripts;
+  std::ranges::copy_if(plan_.programs, std::back_inserter(words),
+                       [](const std::string& word) { return ::access(word.c_str(), X_OK) == 0; });
+  for (const std::string& word : words) {
     std::error_code error;
-    const bool is_program = std::filesystem::is_regular_file(word, error) &&
-                            (is_script_name(word) || ::access(word.c_str(), X_OK) == 0);
-    if (!is_program || is_among(word, plan_.creates)) continue;
+    if (!std::filesystem::is_regular_file(word, error) || is_among(word, plan_.creates)) continue;
     const std::string text = take_sample(run_.programs.emplace_back(stamp_file(word)));
     reads_item |= text.find("MUSTER_ITEM") != std::string::npos;
     reads_task |= text.find("MUSTER_TASK") != std::string::npos;
@@ -135,72 +153,47 @@ void DeclaredFiles::stamp_programs() {
   if (!reads_task) run_.fingerprint.task = 0;
 }
 
-const FileStamp* DeclaredFiles::earlier_output(const std::string& path) const {
-  if (!earlier_) return nullptr;
-  const auto found = std::ranges::find(earlier_->record.outputs, path, &FileStamp::path);
-  return found == earlier_->record.outputs.end() ? nullptr : &*found;
-}
-
-/// A file that was there before any run, or has been edited since a success, is somebody's own.
-bool DeclaredFiles::is_left_over(const FileStamp& output) const {
-  const FileStamp* known = earlier_output(output.path);
-  return known != nullptr && is_unchanged(*known, output) == earlier_.value().record.succeeded;
-}
-
-void DeclaredFiles::begin_run(const Staged& staged) {
-  if (plan_.creates.empty()) return;
-  folder_ = open_file(".", O_PATH);
+void DeclaredFiles::begin_run(const StagedName& staged) {
+  if (earlier_ && ::flock(earlier_->file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw std::runtime_error(
+        fmt::format("another run is making {} right now", quote(plan_.creates.front())));
+  }
   stamp_programs();
   for (FileStamp& input : run_.inputs) take_sample(input);
-  for (const std::string& path : plan_.creates) {
-    FileStamp output = stamp_file(path);
-    if (output.kind == FileKind::file && is_left_over(output) && staged(path) == path &&
-        !is_among(path, plan_.needs) && ::unlink(path.c_str()) == 0) {
-      output = {path};
-    }
-    take_sample(output);
-    run_.outputs.push_back(std::move(output));
-    if (const auto folder = std::filesystem::path{path}.parent_path(); !folder.empty()) {
-      make_folder(folder);
-    }
-  }
-  write_run_record(record_path_, {.outputs = run_.outputs});
+  folder_ = open_file(".", O_PATH);
+  outputs_.begin(plan_.creates, plan_.needs, staged);
+  RunRecord start;
+  outputs_.describe_start(start);
+  lock_ = write_run_record(start);
+  ::flock(lock_.get(), LOCK_EX | LOCK_NB);
 }
 
-FileStamp DeclaredFiles::stamp_output(const FileStamp& before, const std::string& file) const {
-  FileStamp output = stamp_file(file);
-  if (output.kind == FileKind::missing) {
-    throw std::runtime_error(fmt::format("it did not create {}", quote(before.path)));
-  }
-  const bool is_untouched = output.kind == before.kind && output.size == before.size &&
-                            output.modified == before.modified &&
-                            output.status_changed == before.status_changed;
-  // Folders are never removed, so one that the last success made may need no change.
-  const bool is_good_folder =
-      output.kind == FileKind::folder &&
-      (output.size == 0 || (is_left_over(output) && earlier_.value().record.succeeded));
-  if (is_untouched && !is_good_folder && !is_among(before.path, plan_.needs)) {
-    throw std::runtime_error(fmt::format(
-        "it did not write {}, which was there before; remove that, or have the command touch it",
-        quote(before.path)));
-  }
-  take_sample(output);
-  if (const Descriptor opened{::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)}) {
-    ::fdatasync(opened.get());  // After a power cut, no record may vouch for bytes that were lost.
-  }
-  output.path = before.path;
-  return output;
-}
-
-void DeclaredFiles::end_run(const Staged& staged, std::uint64_t stdout_size,
-                            const std::function<void(const ByteSink&)>& print_stdout) {
-  if (plan_.creates.empty()) return;
+void DeclaredFiles::enter_folder() const {
   if (::fchdir(folder_.get()) != 0) throw_errno("enter the working folder");
-  for (FileStamp& output : run_.outputs) output = stamp_output(output, staged(output.path));
-  run_.succeeded = true;
+}
+
+void DeclaredFiles::accept_run(const StagedName& staged, std::uint64_t stdout_size,
+                               const std::function<void(const ByteSink&)>& print_stdout) {
+  enter_folder();
+  outputs_.accept(run_, staged);
+  run_.outcome = RunOutcome::succeeded;
   run_.stdout_size = stdout_size;
-  const Descriptor file = write_run_record(record_path_, run_);
+  const Descriptor file = write_run_record(run_);
   print_stdout([&](std::string_view bytes) { write_all(file.get(), bytes, record_path_); });
+  outputs_.drop_previous();
+}
+
+void DeclaredFiles::abandon_run() {
+  if (!folder_) return;
+  enter_folder();
+  RunRecord end{.outcome = RunOutcome::failed};
+  const bool is_as_before = outputs_.abandon(end);
+  if (!is_as_before || !earlier_ || earlier_->record.outcome != RunOutcome::succeeded) {
+    write_run_record(end);
+    return;
+  }
+  const Descriptor file = write_run_record(earlier_->record);
+  replay_stdout([&](std::string_view bytes) { write_all(file.get(), bytes, record_path_); });
 }
 
 }  // namespace muster::tasktracker

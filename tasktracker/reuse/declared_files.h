@@ -3,7 +3,8 @@
 /// present one. Its functions throw std::runtime_error.
 ///
 ///     why_stale() is empty  ->  replay_stdout()
-///     otherwise             ->  begin_run()  ->  [the task succeeds]  ->  end_run()
+///     otherwise             ->  begin_run()  ->  [the task runs]  ->  accept_run() or
+///     abandon_run()
 #pragma once
 
 #include <functional>
@@ -11,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "tasktracker/reuse/output_set.h"
 #include "tasktracker/reuse/reuse_plan.h"
 #include "tasktracker/reuse/run_record.h"
 
@@ -18,9 +20,6 @@ namespace muster::tasktracker {
 
 class DeclaredFiles {
  public:
-  /// The file that will become that output when the attempt is accepted, or else the output itself.
-  using Staged = std::function<std::string(const std::string& output)>;
-
   /// Throws if an input is missing.
   explicit DeclaredFiles(ReusePlan plan);
 
@@ -32,27 +31,29 @@ class DeclaredFiles {
   std::string why_stale() const;
   void replay_stdout(const ByteSink& sink) const;
 
-  /// Notes that the outputs no longer count, and removes the files that an earlier run has left, so
-  /// that the command neither appends to one nor takes it for finished.
-  void begin_run(const Staged& staged);
+  /// Notes that the outputs no longer count, and clears them away. Throws if another run is making
+  /// them.
+  void begin_run(const StagedName& staged);
   /// Throws if an output is missing, or has not been written. `print_stdout` gives its argument
   /// `stdout_size` bytes.
-  void end_run(const Staged& staged, std::uint64_t stdout_size,
-               const std::function<void(const ByteSink&)>& print_stdout);
+  void accept_run(const StagedName& staged, std::uint64_t stdout_size,
+                  const std::function<void(const ByteSink&)>& print_stdout);
+  void abandon_run();
+  void note_side_effect() { run_.changed_a_job = true; }
 
  private:
   void stamp_inputs(const std::string& need);
   void stamp_programs();
   std::string why_command_differs() const;
   std::string why_files_differ() const;
-  const FileStamp* earlier_output(const std::string& path) const;
-  bool is_left_over(const FileStamp& output) const;
-  FileStamp stamp_output(const FileStamp& before, const std::string& file) const;
+  void enter_folder() const;
 
   ReusePlan plan_;
   std::string record_path_;
   std::optional<StoredRun> earlier_;
   RunRecord run_;
+  OutputSet outputs_;
+  Descriptor lock_;    ///< On the record of its start.
   Descriptor folder_;  ///< The task's, which the runner may leave for a sandbox.
 };
 

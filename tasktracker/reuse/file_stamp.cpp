@@ -23,44 +23,68 @@ std::uint64_t in_nanoseconds(const timespec& time) {
          static_cast<std::uint64_t>(time.tv_nsec);
 }
 
-void stamp_folder(FileStamp& stamp, const std::vector<std::string>& ignored) {
-  std::set<std::pair<dev_t, ino_t>> left_out;
-  for (const std::string& path : ignored) {
-    if (struct stat file{}; ::stat(path.c_str(), &file) == 0) {
-      left_out.emplace(file.st_dev, file.st_ino);
-    }
-  }
+using FileId = std::pair<dev_t, ino_t>;
+using FileVisitor = std::function<void(const fs::path&, const struct stat&)>;
+
+/// Enters no folder of `passed_over`, and adds those that it is in, since links may form a loop.
+void walk(const fs::path& folder, std::set<FileId>& passed_over, const FileVisitor& visit) {
   std::error_code error;
-  for (fs::recursive_directory_iterator
-           next{stamp.path, fs::directory_options::skip_permission_denied, error},
-       end;
-       next != end; next.increment(error)) {
+  for (fs::directory_iterator next{folder, error}, end; next != end; next.increment(error)) {
     const fs::path& path = next->path();
     struct stat file{};
     ::stat(path.c_str(), &file);
-    if (path.filename() == records_folder || is_draft(path) ||
-        left_out.contains({file.st_dev, file.st_ino})) {
-      next.disable_recursion_pending();
-    } else if (!S_ISDIR(file.st_mode)) {
-      ++stamp.size;
-      // A sum, since a folder lists its files in any order.
-      stamp.modified += Hash{}
-                            .add(path.native())
-                            .add(static_cast<std::uint64_t>(file.st_size))
-                            .add(in_nanoseconds(file.st_mtim))
-                            .value();
+    const FileId id{file.st_dev, file.st_ino};
+    if (path.filename() == records_folder || is_draft(path) || passed_over.contains(id)) continue;
+    if (!S_ISDIR(file.st_mode)) {
+      visit(path, file);
+      continue;
     }
+    passed_over.insert(id);
+    walk(path, passed_over, visit);
+    passed_over.erase(id);
   }
 }
 
+std::set<FileId> ids_of(const std::vector<std::string>& paths) {
+  std::set<FileId> ids;
+  for (const std::string& path : paths) {
+    if (struct stat file{}; ::stat(path.c_str(), &file) == 0) ids.emplace(file.st_dev, file.st_ino);
+  }
+  return ids;
+}
+
+void stamp_folder(FileStamp& stamp, std::vector<std::string> ignored) {
+  ignored.push_back(stamp.path);
+  std::set<FileId> passed_over = ids_of(ignored);
+  walk(stamp.path, passed_over, [&stamp](const fs::path& path, const struct stat& file) {
+    ++stamp.size;
+    // A sum, since a folder lists its files in any order.
+    stamp.modified += Hash{}
+                          .add(path.native())
+                          .add(static_cast<std::uint64_t>(file.st_size))
+                          .add(in_nanoseconds(file.st_mtim))
+                          .value();
+  });
+}
+
 }  // namespace
+
+void for_each_file(const std::string& folder, const FileVisitor& visit) {
+  std::set<FileId> passed_over = ids_of({folder});
+  walk(folder, passed_over, visit);
+}
 
 FileStamp stamp_file(const std::string& path, const std::vector<std::string>& ignored) {
   struct stat file{};
   if (::stat(path.c_str(), &file) != 0) return {path};
   if (!S_ISDIR(file.st_mode)) {
-    return {path, FileKind::file, static_cast<std::uint64_t>(file.st_size),
-            in_nanoseconds(file.st_mtim), in_nanoseconds(file.st_ctim)};
+    return {path,
+            FileKind::file,
+            static_cast<std::uint64_t>(file.st_size),
+            in_nanoseconds(file.st_mtim),
+            in_nanoseconds(file.st_ctim),
+            0,
+            file.st_ino};
   }
   FileStamp stamp{path, FileKind::folder};
   stamp_folder(stamp, ignored);
@@ -87,7 +111,9 @@ bool is_unchanged(const FileStamp& earlier, FileStamp now) {
   if (now.kind != earlier.kind || now.size != earlier.size || now.modified != earlier.modified) {
     return false;
   }
-  if (now.status_changed == earlier.status_changed) return true;
+  const bool is_same_file = now.inode == earlier.inode;
+  if (is_same_file && now.status_changed == earlier.status_changed) return true;
+  if (!is_same_file && now.size > 2 * sample_bytes) return false;
   if (earlier.sample != 0) take_sample(now);
   return earlier.sample != 0 && now.sample == earlier.sample;
 }

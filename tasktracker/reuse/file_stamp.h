@@ -3,8 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
+
+#include <sys/stat.h>
 
 #include <muster/ipc/fields.h>
 
@@ -25,15 +29,21 @@ struct FileStamp {
   /// If only this differs, as after chmod, mv or `cp -p`, the sample decides.
   std::uint64_t status_changed = 0;
   std::uint64_t sample = 0;  ///< A hash of a file's first and last 512 KiB, if it was taken.
+  std::uint64_t inode = 0;   ///< Counts only where the sample is not the whole file.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(path) & BOOST_NVP(kind) & BOOST_NVP(size) & BOOST_NVP(modified) &
-        BOOST_NVP(status_changed) & BOOST_NVP(sample);
+        BOOST_NVP(status_changed) & BOOST_NVP(sample) & BOOST_NVP(inode);
   }
 };
 
-/// A folder's stamp leaves out Muster's own hidden files, and the files at the paths `ignored`.
+/// Visits all files below the folder, but Muster's own hidden ones.
+void for_each_file(
+    const std::string& folder,
+    const std::function<void(const std::filesystem::path&, const struct stat&)>& visit);
+
+/// A folder's stamp leaves out the files and folders at the paths `ignored`.
 FileStamp stamp_file(const std::string& path, const std::vector<std::string>& ignored = {});
 /// Adds the sample, and returns its bytes.
 std::string take_sample(FileStamp& stamp);

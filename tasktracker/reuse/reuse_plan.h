@@ -33,7 +33,8 @@ struct Fingerprint {
 struct ReusePlan {
   std::vector<std::string> creates;  ///< Normalized, sorted, and each once.
   std::vector<std::string> needs;
-  std::vector<std::string> programs;  ///< Words of the command that may name one.
+  std::vector<std::string> programs;  ///< Words of the command, which count if they are executable.
+  std::vector<std::string> scripts;   ///< Those that count if they are files.
   Fingerprint fingerprint;
   bool command_reads_item = false;
   bool command_reads_task = false;
@@ -45,9 +46,9 @@ struct ReusePlan {
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(programs) & BOOST_NVP(fingerprint) &
-        BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) & BOOST_NVP(force) &
-        BOOST_NVP(job) & BOOST_NVP(task);
+    ar& BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(programs) & BOOST_NVP(scripts) &
+        BOOST_NVP(fingerprint) & BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) &
+        BOOST_NVP(force) & BOOST_NVP(job) & BOOST_NVP(task);
   }
 };
 

@@ -3,34 +3,44 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <utility>
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
+#include "common/command/variables.h"
 #include "common/job/shipping_check.h"
+#include "common/text/text.h"
 
 namespace muster::tasktracker {
 namespace {
 
 constexpr std::size_t most_programs = 64;
 
-bool may_name_program(const std::string& word) {
-  return word.find_first_of("{$*") == std::string::npos &&
-         (word.find('/') != std::string::npos || is_script_name(word));
+bool is_script(std::string_view word, std::string_view word_before) {
+  constexpr std::array endings{".awk", ".bash", ".jar", ".jl", ".js", ".lua", ".m",
+                               ".pl",  ".py",   ".R",   ".r",  ".rb", ".sh"};
+  return std::ranges::any_of(endings, [word](const char* end) { return word.ends_with(end); }) ||
+         matches_any(base_name(word_before), {".", "bash", "julia", "node", "perl", "python*",
+                                              "Rscript", "ruby", "sh", "source", "zsh"});
 }
 
-/// Also those inside a script. The runner keeps the ones that are programs.
-std::vector<std::string> program_words(const std::vector<std::string>& command) {
-  std::vector<std::string> found;
+/// Looks at the words inside a script too.
+void find_programs(const std::vector<std::string>& command, ReusePlan& plan) {
+  std::string before;
+  const auto consider = [&](const std::string& word) {
+    if (word.empty() || word.starts_with('-')) return;
+    const bool script = is_script(word, std::exchange(before, word));
+    if (word.find_first_of("{$*") != word.npos || (!script && word.find('/') == word.npos)) return;
+    std::vector<std::string>& found = script ? plan.scripts : plan.programs;
+    if (found.size() < most_programs) found.push_back(word);
+  };
   for (const std::string& argument : command) {
+    consider(argument);
     std::vector<std::string> words;
     boost::split(words, argument, boost::is_any_of(" \t\n;&|()<>\"'`="));
-    if (words.size() > 1 && is_script_name(argument)) words.push_back(argument);
-    for (std::string& word : words) {
-      if (found.size() < most_programs && may_name_program(word)) found.push_back(std::move(word));
-    }
+    if (words.size() > 1) std::ranges::for_each(words, consider);
   }
-  return found;
 }
 
 void add_files(Hash& hash, const std::vector<ShippedFile>& files) {
@@ -65,15 +75,9 @@ std::vector<std::string> normalized(std::vector<std::string> paths) {
 
 }  // namespace
 
-bool is_script_name(std::string_view word) {
-  constexpr std::array endings{".awk", ".bash", ".jar", ".jl", ".js", ".lua", ".m",
-                               ".pl",  ".py",   ".R",   ".r",  ".rb", ".sh"};
-  return std::ranges::any_of(endings, [word](const char* end) { return word.ends_with(end); });
-}
-
 ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string>& fixed_env)
-    : common_{.programs = program_words(program.command), .force = program.force},
-      files_(program.files) {
+    : common_{.force = program.force}, files_(program.files) {
+  find_programs(program.command, common_);
   for (const std::string& word : program.command) {
     common_.command_reads_item |= word.find("MUSTER_ITEM") != std::string::npos;
     common_.command_reads_task |= word.find("MUSTER_TASK") != std::string::npos;
@@ -100,7 +104,9 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   if (task.argv.front().find('/') != std::string::npos) plan.programs.push_back(task.argv.front());
   const auto is_block = [](const ShippedFile& file) { return file.name == block_file_name; };
   if (!files_.empty() || !std::ranges::all_of(own_files, is_block)) {  // It runs in a sandbox.
-    std::erase_if(plan.programs, [](const std::string& word) { return !word.starts_with('/'); });
+    for (std::vector<std::string>* words : {&plan.programs, &plan.scripts}) {
+      std::erase_if(*words, [](const std::string& word) { return !word.starts_with('/'); });
+    }
   }
   plan.programs = normalized(std::move(plan.programs));
 
@@ -110,12 +116,15 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   for (const std::string& entry : task.env) {
     (entry.starts_with("MUSTER_VALUE_") ? command : env).add(entry);  // Those of a shell script.
   }
+  Hash streams = Hash{streams_}.add(task.stdin_path).add(task.stdout_path);
+  // With these, what is kept as its stdout may be both streams.
+  if (!task.log_path.empty() || task.stderr_path.starts_with("/dev/")) streams.add("together");
   Hash files = files_hash_;
   add_files(files, own_files);
   plan.fingerprint = {.command = command.value(),
                       .env = env.value(),
                       .folder = Hash{folder_}.add(task.cwd).value(),
-                      .streams = Hash{streams_}.add(task.stdin_path).add(task.stdout_path).value(),
+                      .streams = streams.value(),
                       .shipped_files = files.value(),
                       .item = Hash{}.add(item).value(),
                       .task = Hash{}.add(number).value()};

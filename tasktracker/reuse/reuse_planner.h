@@ -26,7 +26,4 @@ class ReusePlanner {
   std::vector<ShippedFile> files_;
 };
 
-/// By its ending, as in `python train.py`.
-bool is_script_name(std::string_view word);
-
 }  // namespace muster::tasktracker

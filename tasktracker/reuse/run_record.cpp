@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 
 #include <boost/endian/conversion.hpp>
 #include <fcntl.h>
@@ -11,8 +12,6 @@
 #include <unistd.h>
 
 #include <muster/ipc/binary_archive.h>
-
-#include "tasktracker/reuse/hash.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -30,6 +29,12 @@ unsigned char* length_in(std::string& header) {
 std::string record_path_of(const std::string& output) {
   const std::size_t name = output.rfind('/') + 1;
   return output.substr(0, name) + records_folder + '/' + output.substr(name);
+}
+
+std::string beside_record(const std::string& output, std::string_view kind) {
+  const std::size_t name = output.rfind('/') + 1;
+  return fmt::format("{}{}/.{}/{}", output.substr(0, name), records_folder, kind,
+                     output.substr(name));
 }
 
 std::optional<StoredRun> read_run_record(const std::string& path) {
@@ -61,7 +66,8 @@ std::optional<StoredRun> read_run_record(const std::string& path) {
   return run;
 }
 
-Descriptor write_run_record(const std::string& path, const RunRecord& record) {
+Descriptor write_run_record(const RunRecord& record) {
+  const std::string path = record_path_of(record.outputs.at(0).path);
   make_folder(std::filesystem::path{path}.parent_path());
   ::unlink(path.c_str());  // It may be a colleague's, in a folder that both can write to.
   Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
@@ -70,13 +76,19 @@ Descriptor write_run_record(const std::string& path, const RunRecord& record) {
   header.resize(record_header_bytes);
   boost::endian::store_little_u32(length_in(header), static_cast<std::uint32_t>(body.size()));
   write_all(file.get(), header + body, path);
+  for (const FileStamp& output : std::span{record.outputs}.subspan(1)) {
+    const std::filesystem::path other = record_path_of(output.path);
+    std::error_code error;  // Without it, the output counts as somebody's own, and is not cleared.
+    create_directories(other.parent_path(), error);
+    remove(other, error);
+    create_hard_link(path, other, error);
+  }
   return file;
 }
 
 std::optional<std::uint64_t> claim_output(const std::string& output, const std::string& job,
                                           std::uint64_t task) {
-  std::filesystem::path link = record_path_of(output);
-  link.replace_filename(fmt::format(".claim-{:x}", Hash{}.add(link.filename().native()).value()));
+  const std::filesystem::path link = beside_record(output, "claims");
   const std::string of_job = job + ' ';
   std::error_code error;  // Without a claim, the task fails when it writes its record.
   create_directories(link.parent_path(), error);

@@ -24,7 +24,7 @@ TEST(RunRecord, OneOfVersion1IsReadAndHasTheFingerprintThatItsTaskHasToday) {
                         .files = {{"tool", std::string(64, 'a')}}};
   const Invocation task{.argv = {"cp", "in", "out"}, .env = {"MUSTER_VALUE_1=in", "B=in"}};
   const RunRecord record{
-      .succeeded = true,
+      .outcome = RunOutcome::succeeded,
       .fingerprint = ReusePlanner{program, {"A=1"}}.plan(task, 7, "in", {}).fingerprint,
       .inputs = {{"in", FileKind::folder, 2, 3}},
       .outputs = {{"out", FileKind::file, 4, 5, 6, 7}},

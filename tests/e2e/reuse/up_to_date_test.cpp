@@ -147,6 +147,94 @@ TEST_F(UpToDate, ItsStdoutIsThatOfItsLastRunAndADamagedRecordMakesItRunAgain) {
   }
 }
 
+TEST_F(UpToDate, NoRerunLosesAFileThatSomebodyElseWrote) {
+  const auto force = [this](const std::string& output, const std::string& script) {
+    return jobclient({"run", "--force", "--creates", output, "--shell", script});
+  };
+  for (int run = 0; run < 2; ++run) force("in/a", "printf + >>in/a");
+  EXPECT_EQ(scratch.read("in/a"), "a++");
+
+  force("by-hand", "false");
+  scratch.write("by-hand", "mine");
+  for (int run = 0; run < 2; ++run) force("by-hand", "false");
+  EXPECT_EQ(scratch.read("by-hand"), "mine");
+
+  force("in/b", "printf + >>in/b; false");
+  force("in/b", "printf + >>in/b");
+  EXPECT_EQ(scratch.read("in/.muster/.left/b"), "b+");
+}
+
+TEST_F(UpToDate, TheLastGoodOutputOutlastsRerunsThatFail) {
+  const Words job{"run", "--force", "--creates", "in/a.gz", "--", "gzip", "in/a"};
+  EXPECT_THAT(jobclient(job), Exits(0));
+  for (int run = 0; run < 2; ++run) EXPECT_THAT(jobclient(job), Exits(1));
+  EXPECT_THAT(run({"zcat", "in/a.gz"}), Prints("a"));
+  jobclient({"run", "--creates", "in/a.gz", "--shell", "echo half >in/a.gz; false"});
+  EXPECT_THAT(shell("zcat <in/.muster/.previous/a.gz"), Prints("a"));
+}
+
+TEST_F(UpToDate, FoldersLinksAndTheOutputsOfShiftedBatchesAreClearedToo) {
+  const Words split{
+      "run",       "--needs", "in/a",
+      "--creates", "parts",   "--creates",
+      "link",      "--shell", "mkdir parts && split -b1 in/a parts/ && ln -s in/a link"};
+  for (const char* text : {"abc", "a"}) {
+    scratch.write("in/a", text);
+    EXPECT_THAT(jobclient(split), Exits(0));
+  }
+  EXPECT_THAT(run({"ls", "parts"}), Prints("aa\n"));
+
+  const Words pack{"run", "--batch", "2", "--creates", "{}.gz", "--", "gzip", "-k", ":::"};
+  EXPECT_THAT(jobclient(pack + Words{"in/b", "in/c"}), Exits(0));
+  EXPECT_THAT(jobclient(pack + Words{"in/a", "in/b", "in/c"}), Exits(0));
+}
+
+TEST_F(UpToDate, InputsBehindLinksDeepGlobsAndScriptsWithNoEndingCount) {
+  shell(
+      "mkdir -p top/a/b; ln -s ../in top/sub; ln -s .. top/a/loop; touch top/a/b/x.t; echo 'date "
+      "+%N' >s");
+  for (const auto& [need, change] :
+       {std::pair{"top", "echo >>in/a"}, {"top/**/*.t", "echo >top/a/b/x.t"}, {"in", "echo >>s"}}) {
+    const Words job{"--needs", need, "--shell", "sh s >out"};
+    why_after(job);
+    EXPECT_THAT(why_after(job), HasSubstr("it was up to date"));
+    shell(change);
+    EXPECT_THAT(why_after(job), HasSubstr("has changed")) << need;
+  }
+}
+
+TEST_F(UpToDate, TwoRunsDoNotMakeOneOutputAtOnce) {
+  const Words job{"--creates", "out", "--shell", "echo >>out; " + until_go};
+  const std::string first = submit(job);
+  wait_until("it runs", [this] { return scratch.has("out"); });
+  EXPECT_THAT(jobclient(Words{"run"} + job).err, HasSubstr("another run is making 'out'"));
+  scratch.write("go", "");
+  EXPECT_THAT(jobclient({"wait", first}), Exits(0));
+}
+
+TEST_F(UpToDate, InAWorkflowAJobWaitsForTheOneThatCreatesWhatItNeeds) {
+  const auto write_flow = [this](const std::string& first_needs) {
+    scratch.write("flow.json",
+                  R"({"jobs": [{"name": "second", "needs": "A", "creates": "B", "shell": "cp A B"},
+        {"name": "first", "creates": "A", "shell": "cp in/a A", "needs": ")" +
+                      first_needs + "\"}]}");
+  };
+  write_flow("in/a");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Exits(0));
+  EXPECT_EQ(json({"status", "second"}).at("dependencies").size(), 1U);
+  write_flow("B");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Refuses(2, "cycle"));
+}
+
+TEST_F(UpToDate, ATaskThatAddsToAJobDoesSoInEveryRun) {
+  scratch.write("flow.json", R"({"jobs": [{"name": "work", "open": true, "shell": "echo {} >>ran"},
+      {"name": "find", "creates": "list", "shell": "ls in >list; jobclient add work --lines list --close"}]})");
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Exits(0));
+    EXPECT_THAT(ran(), ElementsAre("a", "b", "c"));
+  }
+}
+
 TEST_F(UpToDate, InAJobThatGrowsTheSecondTaskWithAPathFailsInEveryRun) {
   const std::string lines = submit({"--", "printf", "a/x\\nb/x\\n"});
   for (int run = 0; run < 2; ++run) {

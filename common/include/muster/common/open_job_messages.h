@@ -22,12 +22,13 @@ struct AddItemsRequest {
   /// What the items' values are, as in ArraySpec. The job's first items replace its `fields` by
   /// these, and later ones must have the same. None: they are the job's.
   std::optional<std::vector<std::string>> fields;
-  bool close = false;  ///< These are the last. It is no error to close a job twice.
+  bool close = false;   ///< These are the last. It is no error to close a job twice.
+  std::string failure;  ///< With `close`: items are missing for this reason, so the job will fail.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(add_key) & BOOST_NVP(items) & BOOST_NVP(item_list) &
-        BOOST_NVP(fields) & BOOST_NVP(close);
+        BOOST_NVP(fields) & BOOST_NVP(close) & BOOST_NVP(failure);
   }
 };
 
