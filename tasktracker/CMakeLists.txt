@@ -25,6 +25,7 @@ add_library(
   process/runner.cpp
   process/running_attempt.cpp
   process/spawn.cpp
+  process/task_folder.cpp
   process/task_output.cpp)
 target_link_libraries(tasktracker_process PUBLIC tasktracker_reuse)
 

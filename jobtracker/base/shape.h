@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include <muster/common/job_spec.h>
 
-#include "common/os/paths.h"
 #include "common/protocol/sharing.h"
 
 namespace muster::jobtracker {
@@ -30,10 +30,13 @@ struct Shape {
   std::vector<std::string> folders;  ///< It may be confined only where it sees these.
 
   bool sees_folders_on(const Sharing& sharing) const {
+    const auto is_seen = [&sharing](const std::string& folder) {
+      return std::ranges::any_of(sharing.folders, [&folder](const std::string& shared) {
+        return folder.starts_with(shared) && (folder == shared || folder[shared.size()] == '/');
+      });
+    };
     return folders.empty() || isolation_of(owner, sharing) != Isolation::confined ||
-           std::ranges::all_of(folders, [&sharing](const std::string& folder) {
-             return lies_in_any(folder, sharing.folders);
-           });
+           std::ranges::all_of(folders, is_seen);
   }
 
   /// What a task takes of a tasktracker that offers `capacity`.

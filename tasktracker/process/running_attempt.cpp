@@ -19,6 +19,7 @@
 #include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/process_tree.h"
 #include "tasktracker/process/spawn.h"
+#include "tasktracker/process/task_folder.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -31,8 +32,6 @@ constexpr Duration kill_period = std::chrono::milliseconds{20};
 
 /// A process that has changed its user may only be passing a signal on, and end by itself.
 constexpr Duration unkillable_wait = std::chrono::seconds{1};
-
-constexpr std::string_view discarded = "none";
 
 Duration to_duration(const timeval& time) {
   return std::chrono::seconds{time.tv_sec} + std::chrono::microseconds{time.tv_usec};
@@ -48,48 +47,6 @@ Descriptor open_input(const std::string& path) {
   return file;
 }
 
-void enter(const std::string& folder) {
-  if (folder.empty() || ::chdir(folder.c_str()) == 0) return;
-  throw_errno("enter the working folder", folder);
-}
-
-/// Returns the path that it entered.
-std::string enter_task_folder(const JobSetup& job, const TaskSetup& task) {
-  const auto from = [&task](const std::string& base) {
-    return task.cwd.empty() ? base : (std::filesystem::path{base} / task.cwd).native();
-  };
-  if (!job.resolved_cwd.empty() && ::access(job.cwd.c_str(), X_OK) != 0) {
-    if (::chdir(from(job.resolved_cwd).c_str()) == 0) return from(job.resolved_cwd);
-  }
-  enter(from(job.cwd));
-  return from(job.cwd);
-}
-
-/// The task's folder, if it is confined and does not see that; else empty.
-std::string unshared_folder(const JobSetup& job, const TaskSetup& task) {
-  const auto in = [&task](const std::filesystem::path& base) {
-    return task.cwd.empty() ? base : base / task.cwd;
-  };
-  if (!job.confined || (job.cwd.empty() && task.cwd.empty())) return {};
-  const bool is_shared =
-      is_visible(*job.confined, in(job.cwd)) ||
-      (!job.resolved_cwd.empty() && is_visible(*job.confined, in(job.resolved_cwd)));
-  return is_shared ? "" : in(job.cwd).native();
-}
-
-bool can_enter(const std::string& folder) {
-  return folder.empty() || ::access(folder.c_str(), X_OK) == 0;
-}
-
-/// Whether files can be made in it, or it can be made itself.
-bool can_write_in(const std::string& folder) {
-  std::filesystem::path nearest = std::filesystem::path{"."} / folder;
-  for (std::error_code error; !exists(nearest, error) && nearest.has_relative_path();) {
-    nearest = nearest.parent_path();
-  }
-  return ::access(nearest.c_str(), W_OK) == 0 && std::filesystem::is_directory(nearest);
-}
-
 /// Runs one step of the start. If that fails, `is_tasks_own()` says whether the cause is this
 /// task's alone, so that other tasks of the job may still start here.
 template <class Step, class IsTasksOwn>
@@ -100,19 +57,6 @@ auto start_step(Step step, IsTasksOwn is_tasks_own) {
     const FaultOf fault = is_tasks_own() ? FaultOf::machine_for_task : FaultOf::machine_for_job;
     throw AttemptError(fault_of(error, fault), error.what());
   }
-}
-
-/// A task with a sandbox needs the job's folder only for relative paths of streams, whose files
-/// must outlast the sandbox.
-bool needs_job_folder(const TaskSetup& task) {
-  const auto is_relative = [](const std::string& path) {
-    return !path.empty() && path != discarded && !path.starts_with('/');
-  };
-  const bool declares_one = task.reuse && (std::ranges::any_of(task.reuse->creates, is_relative) ||
-                                           std::ranges::any_of(task.reuse->needs, is_relative));
-  return task.sandbox.empty() || declares_one || is_relative(task.stdin_path) ||
-         is_relative(task.stdout_path) || is_relative(task.stderr_path) ||
-         is_relative(task.log_path);
 }
 
 /// Between two samples a task may pass its limit and fail to allocate, or the kernel may kill it
@@ -165,7 +109,7 @@ void RunningAttempt::start(TaskSetup task) {
   if (declared_) declared_->begin_run(std::bind_front(&TaskOutput::staged_file_for, &output_));
 
   if (!task.sandbox.empty()) {
-    in_work_folder([&] { enter(folder = task.sandbox); });
+    in_work_folder([&] { enter_folder(folder = task.sandbox); });
     unshared_folder_.clear();
   }
   // A shell resolves `..` in PWD as text, which after a symbolic link names another folder.
