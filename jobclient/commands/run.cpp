@@ -213,6 +213,7 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
 ExitCode run_workflow(Context& context, const Arguments& arguments) {
   const bool local = arguments.has("local");
   const auto cpus = local_cpus(arguments);
+  JobLog log(context, arguments);
   Shipment shipment(context.console());
   WorkflowDraft workflow = read_workflow_file(context, arguments, shipment);
   if (local) check_workflow_for_local(workflow);
@@ -220,7 +221,6 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
     return !draft.job.spec.program.collect.empty();
   };
   check_fetch(context, arguments, std::ranges::any_of(workflow.jobs, collects_files));
-  JobLog log(context, arguments);
   if (!log.prepare(workflow)) return ExitCode::done;
   if (arguments.has("dry-run")) {
     print_commands_of(context, workflow.jobs);
@@ -257,7 +257,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
   const WorkflowOutcome outcome =
       submit_and_print_all(context, arguments, std::move(workflow), log);
   for (const auto& [name, job] : outcome.jobs) {
-    if (folders.contains(name)) fetch_files(context, {job}, folders.at(name));
+    if (folders.contains(name) && !log.fetches()) fetch_files(context, {job}, folders.at(name));
   }
   return outcome.code;
 }
@@ -268,12 +268,12 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   const auto cpus = local_cpus(arguments);
   if (local) check_for_local(arguments);
   check_fetch(context, arguments, arguments.has("collect"));
+  JobLog log(context, arguments);
   Shipment shipment(context.console());
   PipeFeeder feeder(arguments);
   JobDraft draft = read_job(context, arguments, shipment, feeder.first_lines());
   JobSpec& spec = draft.job.spec;
   const bool several_tasks = has_several_tasks(spec.array);  // Also if --resume leaves one.
-  JobLog log(context, arguments);
   if (!log.prepare(draft)) return ExitCode::done;
   if (arguments.has("dry-run")) {
     print_commands_of(context, {&draft, 1});
@@ -294,7 +294,7 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   }
   shipment.send(context.client());
   const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log, feeder);
-  if (folder && outcome.job) fetch_files(context, {*outcome.job}, *folder);
+  if (folder && outcome.job && !log.fetches()) fetch_files(context, {*outcome.job}, *folder);
   return outcome.code;
 }
 

@@ -1,8 +1,11 @@
 #include "jobclient/joblog/end_recorder.h"
 
 #include <algorithm>
+#include <optional>
 #include <system_error>
 #include <utility>
+
+#include "jobclient/shipping/fetch_files.h"
 
 namespace muster::jobclient {
 namespace {
@@ -21,7 +24,7 @@ EndRecorder::EndRecorder(JobClient& client, Console& console, LogFile& file, std
     try {
       record_all();
     } catch (const std::system_error&) {
-      console.warn_now("cannot write the job log any more; the tasks go on");
+      console.warn_now("cannot write the job log or the fetched files any more; the tasks go on");
       failure_ = std::current_exception();
     } catch (...) {
       failure_ = std::current_exception();
@@ -78,6 +81,8 @@ void EndRecorder::record_all() {
 void EndRecorder::record(const Job& job, const std::vector<TaskResult>& results) {
   if (results.empty()) return;
   const CommandTemplate command{job.logged->program, job.logged->array};
+  std::optional<CollectedFolder> folder;
+  if (!job.logged->fetch_folder.empty()) folder.emplace(file_.folder() / job.logged->fetch_folder);
   std::string lines;
   for (const TaskResult& result : results) {
     const TaskStatus& task = result.status;
@@ -85,6 +90,9 @@ void EndRecorder::record(const Job& job, const std::vector<TaskResult>& results)
                      task.state};
     if (task.attempts.empty() || known_.contains(row)) continue;
     lines += format_log_row(row, job.logged->name, command, result);
+    if (!folder) continue;
+    fetch_task_files(client_, job.id, task, *folder);
+    file_.append(std::exchange(lines, {}));
   }
   file_.append(lines);
 }

@@ -1,5 +1,7 @@
 /// Appends a row to a job log for each task of some jobs as it ends. It has a thread of its own,
 /// since the main one may be stuck writing to a full pipe. It lives on the main thread's stack.
+/// With --fetch, a task's files are fetched first, so that a row never stands for files that are
+/// lost.
 #pragma once
 
 #include <condition_variable>

@@ -5,6 +5,9 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <muster/ipc/binary_archive.h>
 
@@ -42,6 +45,15 @@ std::optional<RunMarker> parse_marker(std::string_view bytes) {
   }
 }
 
+/// Gives the writer of a pipe a moment to finish.
+bool stdin_stays_open() {
+  constexpr int patience_ms = 200;
+  struct stat input{};
+  if (::fstat(STDIN_FILENO, &input) != 0 || !S_ISFIFO(input.st_mode)) return false;
+  pollfd hangup{.fd = STDIN_FILENO, .events = 0, .revents = 0};
+  return ::poll(&hangup, 1, patience_ms) == 0;
+}
+
 }  // namespace
 
 JobLog::JobLog(Context& context, const Arguments& arguments)
@@ -51,6 +63,17 @@ JobLog::JobLog(Context& context, const Arguments& arguments)
   }
   if (arguments.has("resume") && arguments.has("pipe")) {
     throw UsageError("--resume cannot go with --pipe: a job log does not hold the blocks' bytes");
+  }
+  if (arguments.has("joblog") && arguments.has("submit-key")) {
+    throw UsageError(
+        "--submit-key cannot go with --joblog; to repeat the command safely, use --resume");
+  }
+  if (arguments.text("joblog").starts_with('+')) {
+    throw UsageError(
+        "--joblog always appends, so leave out the +; write ./+NAME for a file of that name");
+  }
+  if (arguments.has("resume") && arguments.text("lines") == "-" && stdin_stays_open()) {
+    context.console().warn_now("--resume needs all the items, so no task starts until stdin ends");
   }
 }
 
@@ -65,18 +88,23 @@ bool JobLog::prepare(JobDraft& job) {
 bool JobLog::prepare(std::vector<JobDraft>& jobs, bool in_workflow) {
   if (!arguments_.has("joblog")) return true;
   const bool writes = !arguments_.has("dry-run");
-  const std::string folder = Submitter::this_process().cwd;
   for (JobDraft& draft : jobs) {
-    if (draft.job.spec.array.open && arguments_.has("resume")) {
+    const Program& program = draft.job.spec.program;
+    if (draft.job.spec.array.open && arguments_.has("resume") && program.creates.empty() &&
+        !program.force) {
       throw UsageError(
           fmt::format("--resume needs the items of job {} at the start; use --creates to skip its "
                       "finished tasks",
                       quote(draft.job.spec.name)));
     }
     draft.job.spec.options.lists_every_end = true;
-    jobs_.push_back(LoggedJob::of(draft.job.spec, folder, in_workflow));
   }
   file_.emplace(arguments_.text("joblog"), writes);
+  const Submitter submitter = Submitter::this_process();
+  const LoggedJob::Setting setting{
+      submitter, std::filesystem::current_path().lexically_relative(file_->folder()),
+      arguments_.text("fetch"), in_workflow};
+  for (const JobDraft& draft : jobs) jobs_.push_back(LoggedJob::of(draft, setting));
   if (writes && std::filesystem::exists(marker_path())) finish_earlier_run();
   if (arguments_.has("resume")) {
     resume(jobs);
@@ -110,7 +138,10 @@ void JobLog::finish_earlier_run() {
     if (!by_name.contains(job.name) || !job.options.lists_every_end) continue;
     jobs.push_back({job.id, by_name.at(job.name)});
     ids.insert(job.id);
-    if (!has_ended(job.state)) unfinished.push_back(job.id);
+    if (has_ended(job.state)) continue;
+    unfinished.push_back(job.id);
+    // We hold the log's lock, so the run that fed this job from its pipe is dead.
+    if (job.open && by_name.at(job.name)->array.lease) client.close_job(job.id);
   }
   std::set<LogRow> known;
   file_->read([&](const LogRow& row) {
@@ -128,23 +159,25 @@ void JobLog::finish_earlier_run() {
 }
 
 void JobLog::resume(std::vector<JobDraft>& jobs) {
-  std::vector<Successes::Success> logged;
-  file_->read([&logged](const LogRow& row) {
-    if (row.state == State::succeeded) logged.emplace_back(row.key, row.task);
-  });
+  std::vector<LogRow> logged;
+  file_->read([&logged](const LogRow& row) { logged.push_back(row); });
   if (logged.empty()) return;
   const Successes successes(std::move(logged));
   std::vector<Successes::Resumed> resumed;
   std::vector<LoggedJob> left;
   std::uint64_t left_out = 0;
+  bool consulted = false;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    resumed.push_back(successes.leave_out(jobs_[i], jobs[i]));
+    const bool decides = log_decides(jobs[i].job.spec, jobs);
+    consulted |= decides;
+    resumed.push_back(decides ? successes.leave_out(jobs_[i], jobs[i]) : Successes::Resumed{});
     left_out += resumed.back().left_out;
     if (!resumed.back().all) left.push_back(std::move(jobs_[i]));
   }
   jobs_ = std::move(left);
   drop_done_jobs(jobs, resumed);
-  context_.console().note(
+  if (!consulted) return;
+  context_.console().warn(
       left_out == 0
           ? "the job log has no success of this command on these items, so all run"
           : fmt::format("leaving out {} that succeeded before{}", plural(left_out, "task"),
@@ -153,7 +186,7 @@ void JobLog::resume(std::vector<JobDraft>& jobs) {
 
 std::vector<JobId> JobLog::submit(std::string submit_key, const Submit& submit) {
   if (!file_ || arguments_.has("local")) return ids_ = submit(submit_key);
-  if (submit_key.empty()) submit_key = random_hex(16);
+  submit_key = random_hex(16);
   const ClusterStatus& cluster = context_.client().get_cluster_status();
   write_file_durably(std::filesystem::absolute(marker_path()),
                      std::string(marker_title) +

@@ -22,6 +22,7 @@ class JobLog {
  public:
   using Submit = std::function<std::vector<JobId>(const std::string& submit_key)>;
 
+  /// Make it before the items are read.
   JobLog(Context& context, const Arguments& arguments);
 
   /// Opens the log, and with --resume leaves out what has succeeded. Returns whether anything is
@@ -35,6 +36,9 @@ class JobLog {
   /// Rows are written while the result lives. Hand it to finish() once the jobs have ended.
   std::unique_ptr<EndRecorder> record();
   void finish(std::unique_ptr<EndRecorder> recorder);
+
+  /// Whether the recorder does the work of --fetch.
+  bool fetches() const { return file_.has_value(); }
 
  private:
   bool prepare(std::vector<JobDraft>& jobs, bool in_workflow);

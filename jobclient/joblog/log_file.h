@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ class LogFile {
   void sync() { sync_file(file_.get(), path_); }
 
   const std::string& path() const { return path_; }
+  /// Absolute, and without symbolic links.
+  std::filesystem::path folder() const {
+    return weakly_canonical(std::filesystem::absolute(path_)).parent_path();
+  }
 
  private:
   void lock();

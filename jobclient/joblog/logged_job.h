@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
-#include <muster/common/job_spec.h>
+#include "jobclient/input/job_input.h"
 
 namespace muster::jobclient {
 
@@ -13,8 +14,15 @@ namespace muster::jobclient {
 using TaskKey = std::uint64_t;
 
 struct LoggedJob {
-  /// `folder` is the submitter's. The jobs of a workflow are also told apart by their names.
-  static LoggedJob of(const JobSpec& spec, const std::string& folder, bool in_workflow);
+  struct Setting {
+    const Submitter& submitter;
+    /// Folders count from the log's, so that a project can be moved, with its log, and go on.
+    std::filesystem::path log_to_submitter;
+    std::string fetch;         ///< The value of --fetch.
+    bool in_workflow = false;  ///< Then jobs are also told apart by their names.
+  };
+
+  static LoggedJob of(const JobDraft& draft, const Setting& setting);
 
   TaskKey key(TaskNumber task, const Item& item) const;
 
@@ -22,12 +30,14 @@ struct LoggedJob {
   Program program;  ///< Without its environment, stdin and files.
   ArraySpec array;
   std::string command_digest;
-  bool uses_number = false;  ///< It has `{#}`, so an item that moves gets another command.
+  bool uses_number = false;  ///< By `{#}` or by --fetch, an item that moves is other work.
+  std::string fetch_folder;  ///< Absolute, or from the log's folder. Empty: nothing is fetched.
+  std::vector<std::string> own_files;  ///< If tasks ship their own, a digest for each task.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(name) & BOOST_NVP(program) & BOOST_NVP(array) & BOOST_NVP(command_digest) &
-        BOOST_NVP(uses_number);
+        BOOST_NVP(uses_number) & BOOST_NVP(fetch_folder) & BOOST_NVP(own_files);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -61,20 +62,61 @@ Items items_without(const Items& items, std::vector<TaskNumber> numbers) {
   return left;
 }
 
+/// How a job waits for its grandparent, given how each of the two waits for its parent.
+DependencyKind kind_through(DependencyKind child, DependencyKind parent) {
+  if (child == parent) return child;
+  const bool any = child == DependencyKind::after_any || parent == DependencyKind::after_any;
+  return any ? DependencyKind::after_any : DependencyKind::after;
+}
+
+/// Replaces each dependency on one of the `done` jobs by that job's own.
+std::vector<Dependency> without_done_jobs(std::vector<Dependency> wanted,
+                                          const std::map<std::string, const JobSpec*>& done) {
+  std::vector<Dependency> left;
+  std::set<std::pair<std::string, DependencyKind>> seen;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const Dependency dependency = wanted[i];
+    const bool is_new = seen.emplace(dependency.name, dependency.kind).second;
+    if (!is_new && !dependency.lines) continue;
+    const auto parent = done.find(dependency.name);
+    if (parent == done.end()) {
+      left.push_back(dependency);
+      continue;
+    }
+    for (const Dependency& above : parent->second->dependencies) {
+      wanted.push_back({.kind = kind_through(dependency.kind, above.kind), .name = above.name});
+    }
+  }
+  return left;
+}
+
 }  // namespace
 
-Successes::Successes(std::vector<Success> successes) : successes_(std::move(successes)) {
-  sort_unique(successes_);
+Successes::Successes(std::vector<LogRow> rows) {
+  std::ranges::reverse(rows);
+  std::ranges::stable_sort(rows, {}, &LogRow::key);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const bool is_last = i == 0 || rows[i - 1].key != rows[i].key;
+    if (is_last && rows[i].state != State::succeeded) failed_last_.push_back(rows[i].key);
+  }
+  const auto key_and_task = [](const LogRow& row) { return Success{row.key, row.task}; };
+  std::ranges::stable_sort(rows, {}, key_and_task);
+  rows.erase(std::ranges::unique(rows, {}, key_and_task).begin(), rows.end());
+  for (const LogRow& row : rows) {
+    if (row.state == State::succeeded) successes_.push_back(key_and_task(row));
+  }
   numbers_.reserve(successes_.size());
   for (const auto& [key, task] : successes_) numbers_.push_back(task);
   sort_unique(numbers_);
 }
 
-/// A success counts for one item. Of equal items, it goes to the one that has its number.
+/// A success counts for one item. Of equal items, it goes to the one that has its number. An
+/// item with no equal is judged by its last row, whatever number that has.
 std::vector<TaskNumber> Successes::done_items(const LoggedJob& job, const Items& items) const {
   std::vector<TaskNumber> done;
   std::vector<Success> moved;
   std::unordered_map<TaskKey, std::size_t> used;
+  std::unordered_map<TaskKey, std::vector<TaskNumber>> failed;
   const auto count = [this](TaskKey key) {
     return std::ranges::equal_range(successes_, key, {}, &Success::first).size();
   };
@@ -82,6 +124,8 @@ std::vector<TaskNumber> Successes::done_items(const LoggedJob& job, const Items&
   items.for_each([&](const Item& item) {
     ++task;
     const Success success{job.key(task, item), task};
+    if (std::ranges::binary_search(failed_last_, success.first))
+      failed[success.first].push_back(task);
     if (std::ranges::binary_search(successes_, success)) {
       done.push_back(task);
       ++used[success.first];
@@ -92,6 +136,11 @@ std::vector<TaskNumber> Successes::done_items(const LoggedJob& job, const Items&
   for (const auto& [key, number] : moved) {
     if (used[key]++ < count(key)) done.push_back(number);
   }
+  std::set<TaskNumber> undone;
+  for (const auto& [key, tasks] : failed) {
+    if (tasks.size() == 1) undone.insert(tasks.front());
+  }
+  std::erase_if(done, [&undone](TaskNumber number) { return undone.contains(number); });
   std::ranges::sort(done);
   return done;
 }
@@ -139,17 +188,32 @@ Successes::Resumed Successes::leave_out(const LoggedJob& job, JobDraft& draft) c
   return resumed;
 }
 
+bool log_decides(const JobSpec& job, const std::vector<JobDraft>& jobs) {
+  const auto reads_its_lines = [&job](const JobDraft& other) {
+    return &other.job.spec != &job &&
+           std::ranges::any_of(other.job.spec.dependencies, [&job](const Dependency& dependency) {
+             return dependency.lines && dependency.name == job.name;
+           });
+  };
+  return job.program.creates.empty() && !job.program.force &&
+         std::ranges::none_of(jobs, reads_its_lines);
+}
+
 void drop_done_jobs(std::vector<JobDraft>& jobs, const std::vector<Successes::Resumed>& resumed) {
   std::map<std::string, std::size_t> places;
   // The name after a lone job's --after is that of an older job, even if it is also its own.
   for (std::size_t i = 0; jobs.size() > 1 && i < jobs.size(); ++i)
     places[jobs[i].job.spec.name] = i;
+  std::map<std::string, const JobSpec*> done;
+  for (const auto& [name, place] : places) {
+    if (resumed[place].all) done[name] = &jobs[place].job.spec;
+  }
   for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (resumed[i].all) continue;
     JobSpec& spec = jobs[i].job.spec;
-    for (Dependency& dependency : std::exchange(spec.dependencies, {})) {
+    for (Dependency& dependency : without_done_jobs(std::exchange(spec.dependencies, {}), done)) {
       bool still_paired = resumed[i].left_out == 0;
       if (const auto parent = places.find(dependency.name); parent != places.end()) {
-        if (resumed[parent->second].all) continue;
         still_paired =
             resumed[i].left_out == resumed[parent->second].left_out &&
             (still_paired || spec.array.ranges == jobs[parent->second].job.spec.array.ranges);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jobclient/input/job_input.h"
-#include "jobclient/joblog/logged_job.h"
+#include "jobclient/joblog/log_rows.h"
 
 namespace muster::jobclient {
 
@@ -20,7 +20,8 @@ class Successes {
     bool all = false;  ///< Then the draft is as it was, and is not to be submitted.
   };
 
-  explicit Successes(std::vector<Success> successes);
+  /// `rows` are in the log's order. A later failure undoes a success.
+  explicit Successes(std::vector<LogRow> rows);
 
   /// `job` describes `draft`. Throws UsageError if the rest needs more ranges than a job may have.
   Resumed leave_out(const LoggedJob& job, JobDraft& draft) const;
@@ -30,12 +31,18 @@ class Successes {
   std::vector<TaskNumber> done_indices(const LoggedJob& job,
                                        const std::vector<TaskRange>& ranges) const;
 
-  std::vector<Success> successes_;   ///< Sorted, each once.
-  std::vector<TaskNumber> numbers_;  ///< Likewise.
+  std::vector<Success> successes_;    ///< Sorted, each once.
+  std::vector<TaskNumber> numbers_;   ///< Likewise.
+  std::vector<TaskKey> failed_last_;  ///< Sorted. The keys whose last row is no success.
 };
 
-/// Drops the jobs that are all done, with the dependencies on them. Where two jobs no longer have
-/// the same tasks, `--after-each` becomes `--after`. `resumed` has an entry for each job.
+/// Whether a log may leave out tasks of `job`, one of `jobs`. It may not if the job's files or
+/// --force decide what runs, or if another job needs all its lines.
+bool log_decides(const JobSpec& job, const std::vector<JobDraft>& jobs);
+
+/// Drops the jobs that are all done. Those that waited for one wait for what it waited for. Where
+/// two jobs no longer have the same tasks, `--after-each` becomes `--after`. `resumed` has an entry
+/// for each job.
 void drop_done_jobs(std::vector<JobDraft>& jobs, const std::vector<Successes::Resumed>& resumed);
 
 }  // namespace muster::jobclient

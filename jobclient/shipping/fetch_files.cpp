@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <functional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -44,6 +45,24 @@ std::vector<CollectedStream> collected_streams(JobClient& client, const JobOrTas
     more = page.more && !target.task;
   }
   return streams;
+}
+
+void fetch_stream(JobClient& client, JobId job, const CollectedStream& stream,
+                  CollectedFolder& folder, const std::function<void(std::uint64_t)>& count_bytes) {
+  CollectedReader reader = folder.reader_for(stream.task);
+  GetOutputRequest request{
+      .job = job, .task = stream.task, .attempt = stream.attempt, .stream = Stream::collected};
+  while (request.offset < stream.size) {
+    const std::string bytes = client.get_output(request).data;
+    if (bytes.empty()) {
+      throw std::runtime_error(
+          fmt::format("the collected files of task {}.{} are cut short", raw(job), stream.task));
+    }
+    reader.add(bytes);
+    request.offset += bytes.size();
+    count_bytes(bytes.size());
+  }
+  reader.finish();
 }
 
 }  // namespace
@@ -103,6 +122,14 @@ Descriptor CollectedFolder::enter(const std::filesystem::path& folder) const {
   return at;
 }
 
+void fetch_task_files(JobClient& client, JobId job, const TaskStatus& task,
+                      CollectedFolder& folder) {
+  const AttemptStatus* attempt = shown_attempt(task);
+  if (attempt == nullptr || attempt->collected_size == 0) return;
+  fetch_stream(client, job, {task.task, attempt->attempt, attempt->collected_size}, folder,
+               [](std::uint64_t /*bytes*/) {});
+}
+
 std::uint64_t fetch_files(Context& context, const JobOrTask& target, CollectedFolder& folder) {
   JobClient& client = context.client();
   Console& console = context.console();
@@ -113,22 +140,9 @@ std::uint64_t fetch_files(Context& context, const JobOrTask& target, CollectedFo
   for (const CollectedStream& stream : streams) total += stream.size;
   std::uint64_t done = 0;
   for (const CollectedStream& stream : streams) {
-    CollectedReader reader = folder.reader_for(stream.task);
-    GetOutputRequest request{.job = target.job,
-                             .task = stream.task,
-                             .attempt = stream.attempt,
-                             .stream = Stream::collected};
-    while (request.offset < stream.size) {
-      const std::string bytes = client.get_output(request).data;
-      if (bytes.empty()) {
-        throw std::runtime_error(fmt::format("the collected files of task {}.{} are cut short",
-                                             raw(target.job), stream.task));
-      }
-      reader.add(bytes);
-      request.offset += bytes.size();
-      show_transfer(console, "fetching", done += bytes.size(), total);
-    }
-    reader.finish();
+    fetch_stream(client, target.job, stream, folder, [&](std::uint64_t bytes) {
+      show_transfer(console, "fetching", done += bytes, total);
+    });
   }
   if (!streams.empty()) {
     console.note(fmt::format("fetched {} ({}) into {}", plural(folder.files(), "file"),

@@ -1,4 +1,4 @@
-/// Brings a job's collected files from the jobtracker into a folder, on the main thread.
+/// Brings a job's collected files from the jobtracker into a folder. One thread uses a folder.
 #pragma once
 
 #include <cstdint>
@@ -42,6 +42,11 @@ class CollectedFolder {
   std::uint64_t files_ = 0;
   std::uint64_t bytes_ = 0;
 };
+
+/// Fetches what an ended task has collected, if anything. It prints nothing, so any thread may
+/// call.
+void fetch_task_files(JobClient& client, JobId job, const TaskStatus& task,
+                      CollectedFolder& folder);
 
 /// Fetches from each task that has ended, whether or not it succeeded, and returns how many of them
 /// had collected something. Ctrl-C ends the program, so the caller must hold no Interrupt.

@@ -97,7 +97,8 @@ OptionValues job_option_values(const Arguments& arguments) {
 }
 
 Submitter submitter_for(const Arguments& arguments, Shipment& shipment) {
-  const std::uint64_t length = arguments.has("dry-run") ? 0 : Shipment::to_the_end;
+  const bool needs_hashes = !arguments.has("dry-run") || arguments.has("resume");
+  const std::uint64_t length = needs_hashes ? Shipment::to_the_end : 0;
   Submitter submitter = Submitter::this_process(
       [&shipment, length](const auto& path) { return shipment.add(path, 0, length); });
   submitter.describe_part = [&shipment, length](const auto& path, auto offset, auto size) {

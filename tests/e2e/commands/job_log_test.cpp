@@ -136,6 +136,116 @@ TEST_F(JobLog, AfterASigkillALocalResumeRunsWhatWasCutOff) {
   EXPECT_EQ(scratch.read("ran.2"), "\n\n");
 }
 
+TEST_F(JobLog, ALoggedTaskHasItsFilesFetched) {
+  const Words job{"--collect", "r",
+                  "--fetch",   "out",
+                  "--array",   "1-2",
+                  "--shell",   "echo {} > r; until [ {} = 1 -o -e \"$GO\" ]; do sleep 0.01; done"};
+  const Words with_go{"sh", "-c", "GO=$PWD/go exec \"$@\"", "sh"};
+  const auto cut_off_and_resume = [&](const Words& command) {
+    Process& first = start(with_go + command);
+    wait_until("task 1 is logged", [&] { return columns("1") == "1\n"; });
+    first.stop(SIGKILL);
+    scratch.write("go", "");
+    EXPECT_THAT(run(with_go + command), Exits(0));
+    EXPECT_THAT(shell("cat out/1/r out/2/r && rm -r out go log"), Prints("1\n2\n"));
+  };
+  cut_off_and_resume(resume(Words{"--local"} + job));
+  start_cluster();
+  cut_off_and_resume(resume(job));
+}
+
+TEST_F(JobLog, OtherStdinOrShippedBytesAreOtherWork) {
+  start_cluster();
+  for (const Words& job :
+       {Words{"--stdin", "x", "--", "cat"}, Words{"--file", "x#in", "--", "cat", "in"},
+        Words{"--file", "{}", "--", "cat", ":::", "x"}}) {
+    for (const std::string text : {"one", "two"}) {
+      scratch.write("x", text);
+      EXPECT_THAT(run(resume(job)), Prints(text));
+    }
+    EXPECT_THAT(run(resume(Words{"--dry-run"} + job)), Prints(""));
+  }
+}
+
+TEST_F(JobLog, TheFolderCountsFromTheLog) {
+  start_cluster();
+  const std::string job = " && jobclient run --joblog ../log --resume -- echo ran";
+  EXPECT_THAT(shell("mkdir -p p/d1 p/d2 && cd p/d1" + job), Prints("ran\n"));
+  EXPECT_THAT(shell("cd p/d2" + job), Prints("ran\n"));
+  EXPECT_THAT(shell("mv p q && cd q/d2" + job), Prints(""));
+}
+
+TEST_F(JobLog, ARedefinedFunctionIsOtherWork) {
+  start_cluster();
+  const auto with = [&](const std::string& functions) {
+    return run(
+        Words{"bash", "-c", "f() { g; }; " + functions + "; export -f f g h; \"$@\"", "bash"} +
+        resume({"--", "f"}));
+  };
+  EXPECT_THAT(with("g() { echo 1; }; h() { :; }"), Prints("1\n"));
+  EXPECT_THAT(with("g() { echo 2; }; h() { :; }"), Prints("2\n"));
+  EXPECT_THAT(with("g() { echo 2; }; h() { true; }"), Prints(""));
+}
+
+TEST_F(JobLog, AJobStillWaitsForWhatItsFinishedParentWaitedFor) {
+  scratch.write("w.json", R"({"jobs": [
+      {"name": "c", "after": "b", "lines": "samples", "shell": "echo c {}"},
+      {"name": "b", "after": "a", "command": ["true"]},
+      {"name": "a", "lines": "samples", "shell": "test {} = old"}]})");
+  scratch.write("samples", "old\n");
+  ASSERT_THAT(resume_locally({"--workflow", "w.json"}), Prints("c old\n"));
+  scratch.write("samples", "old\nnew\n");
+  const Result result = resume_locally({"--workflow", "w.json"});
+  EXPECT_THAT(result, Exits(1));
+  EXPECT_EQ(result.out, "");
+}
+
+TEST_F(JobLog, CreatesAndLinesFromOverruleTheLog) {
+  scratch.write("w.json", R"({"jobs": [
+      {"name": "list", "command": ["echo", "a"]},
+      {"name": "make", "lines-from": "list", "creates": "{}.o", "shell": "touch {}.o"},
+      {"name": "lone", "creates": "b.o", "shell": "touch b.o"}]})");
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_THAT(resume_locally({"--workflow", "w.json"}), Exits(0));
+    EXPECT_THAT(shell("rm a.o b.o"), Exits(0));
+  }
+}
+
+TEST_F(JobLog, AnItemWhoseLastRowIsAFailureRunsAgain) {
+  start_cluster();
+  const Words job{"--shell", "test ! -e bad.{} && echo {}", ":::", "a", "b"};
+  ASSERT_THAT(run(resume(job)), Prints("a\nb\n"));
+  scratch.write("bad.b", "");
+  ASSERT_THAT(jobclient({"run", "--joblog", "log", job[0], job[1], ":::", "b"}), Exits(1));
+  ASSERT_THAT(shell("rm bad.b"), Exits(0));
+  const Result result = run(resume(job));
+  EXPECT_THAT(result, Prints("b\n"));
+  EXPECT_THAT(result.err, HasSubstr("leaving out 1 task"));
+}
+
+TEST_F(JobLog, TheJobOfADeadPipeIsClosed) {
+  start_cluster();
+  const std::string from_pipe =
+      "exec <> pipe; echo a > pipe; exec jobclient run --joblog log --lines - ";
+  ASSERT_THAT(shell("mkfifo pipe"), Exits(0));
+  Process& first = start({"sh", "-c", from_pipe + "-- echo"});
+  wait_until("a is logged", [&] { return columns("1") == "1\n"; });
+  first.stop(SIGKILL);
+  EXPECT_THAT(run(resume({"--", "echo", ":::", "a", "b"})), Prints("b\n"));
+
+  Process& waiting = start({"sh", "-c", from_pipe + "--resume -- echo"});
+  wait_until("it says why nothing runs",
+             [&] { return waiting.err().find("until stdin ends") != std::string::npos; });
+  waiting.stop(SIGKILL);
+}
+
+TEST_F(JobLog, RefusesASubmitKeyAndParallelsPlus) {
+  EXPECT_THAT(resume_locally({"--submit-key", "k", "--", "true"}), Refuses(2, "--submit-key"));
+  EXPECT_THAT(jobclient({"run", "--local", "--joblog", "+log", "--", "true"}),
+              Refuses(2, "always appends"));
+}
+
 TEST_F(JobLog, CtrlCLogsTheKilledTask) {
   EXPECT_THAT(start_and_leave_one_running({"--local"}).stop(SIGINT), Exits(130));
   EXPECT_EQ(columns("1,11"), "1\tsucceeded\n2\tkilled\n");
