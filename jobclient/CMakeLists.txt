@@ -46,6 +46,8 @@ add_executable(
   commands/support/job_guard.cpp
   commands/support/local_cluster.cpp
   commands/support/pipe_feeder.cpp
+  commands/support/run_steps.cpp
+  commands/support/run_workflow.cpp
   commands/support/submission.cpp
   commands/support/waiting.cpp
   commands/support/workflow_plan.cpp
