@@ -84,6 +84,8 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
     if (const auto code = guard.exit_code()) return {*code};
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
+    // If only the pipe has failed the job, its error says it all.
+    if (status.state == State::failed && status.failures.empty()) feeder.finish(status);
     report_unless_succeeded(console, status, /*with_stderr=*/!shows_stderr);
     note_up_to_date(console, status);
     feeder.finish(status);

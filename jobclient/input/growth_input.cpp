@@ -1,5 +1,6 @@
 #include "jobclient/input/growth_input.h"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
@@ -18,6 +19,30 @@ namespace {
 
 /// As long as a client waits for a jobtracker that has gone away.
 constexpr Duration pipe_lease = std::chrono::minutes{10};
+
+/// The submit may have appended `{}`, which would join the words of several lists into one.
+bool may_have_appended_item(const JobSpec& spec) {
+  const std::vector<std::string>& command = spec.program.command;
+  const auto passes_item_on = [](const std::string& word) { return word.find(" {}") != word.npos; };
+  return spec.array.items == 0 && spec.array.fields.empty() && !command.empty() &&
+         (command.back() == "{}" || std::ranges::any_of(command, passes_item_on));
+}
+
+/// Refuses words that come in another number of `:::` lists than the command takes.
+void check_lists(JobId id, const JobSpec& spec, const std::vector<std::string>& lists) {
+  if (!lists.empty() && may_have_appended_item(spec)) {
+    throw UsageError(fmt::format(
+        "the command of job {} takes one word; for several ::: lists, submit it again with "
+        "{{1}} {{2}} where their words belong",
+        raw(id)));
+  }
+  std::size_t needed = 0;
+  while (std::ranges::count(spec.array.fields, std::to_string(needed + 1)) > 0) ++needed;
+  const std::size_t given = std::max<std::size_t>(lists.size(), 1);
+  if (needed <= given || needed != spec.array.fields.size()) return;
+  throw UsageError(fmt::format("job {} needs {} lists, each after its own :::, and this add has {}",
+                               raw(id), needed, given));
+}
 
 }  // namespace
 
@@ -54,10 +79,6 @@ AddItemsRequest make_addition(const OptionValues& options, const std::vector<std
   if (given.groups.empty() && !has_names && !options.contains("lines")) {
     throw UsageError("add needs items: give ::: WORD..., --lines, --csv or --items");
   }
-  if (!job.array.open) {
-    throw UsageError(
-        fmt::format("job {} is not open; `jobclient submit --open` makes one that is", raw(id)));
-  }
 
   Items items = read_items(options, given, job.program);
   if (items.count == 0) return {.job = id};
@@ -65,6 +86,7 @@ AddItemsRequest make_addition(const OptionValues& options, const std::vector<std
     throw UsageError(fmt::format("one add has at most {} items; split it", limits::added_items));
   }
   JobSpec spec{.program = std::move(job.program), .array = std::move(job.array)};
+  if (!has_names) check_lists(id, spec, items.fields);
   const bool placed_item = places_item(spec);
   spec.array.fields = items.fields;
   if (!has_names && placed_item && !places_item(spec)) {

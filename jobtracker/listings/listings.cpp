@@ -7,6 +7,7 @@
 #include "common/command/placeholders.h"
 #include "common/os/system_time.h"
 #include "jobtracker/listings/views.h"
+#include "jobtracker/records/open_job.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -250,6 +251,7 @@ JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id) {
 JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
   const auto [definition, record] = existing_job(store, id);
   require_control(user, id, definition.user);
+  require_added_by_users(definition);
   JobTemplate found{store.own_program(id), current_array(definition, record)};
   found.program.env.clear();
   std::erase_if(found.program.task_env,

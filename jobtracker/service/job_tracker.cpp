@@ -284,9 +284,14 @@ ipc::Future<TaskCallReply> JobTracker::relay_task_call(RelayedCall request) {
     });
   }
   if (call.get_job_template) {
-    return get_job_template_for(owner, call.get_job_template->job).then([](JobTemplate reply) {
-      return TaskCallReply{.get_job_template = std::move(reply)};
-    });
+    // An empty add is refused if the job is out of the task's reach.
+    const JobId job = call.get_job_template->job;
+    return add_items_of(owner, task, {.job = job})
+        .then([this, owner, job](AddItemsReply /*empty*/) {
+          return get_job_template_for(owner, job);
+        })
+        .then(
+            [](JobTemplate reply) { return TaskCallReply{.get_job_template = std::move(reply)}; });
   }
   if (call.upload_items) {
     return upload_items_of(owner, std::move(*call.upload_items)).then([](UploadItemsReply reply) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,6 +24,8 @@ constexpr Duration lease_renewal = 30s;
 /// With this many tasks waiting, the pipe is not read, so its writer waits too.
 constexpr std::uint64_t most_pending = 50'000;
 constexpr Duration backlog_check = 100ms;
+
+constexpr std::string_view cut_short = "its pipe was not read to the end";
 
 /// Whether the option needs all the lines before the job is made.
 bool needs_all_lines(const OptionValues::value_type& option) {
@@ -50,11 +53,17 @@ std::function<Items()> PipeFeeder::first_lines() {
   if (!stream_) return {};
   return [this] {
     std::vector<std::string> lines;
-    while (lines.size() < batch_size_ && !stream_->has_ended()) {
-      stream_->read(1h, first_window,
-                    [&lines](std::string_view line) { lines.emplace_back(line); });
+    while (lines.size() < batch_size_ && !stream_->has_ended() && !error_) {
+      const bool is_first_window = lines.empty();
+      try {
+        stream_->read(1h, first_window,
+                      [&lines](std::string_view line) { lines.emplace_back(line); });
+      } catch (const UsageError&) {
+        if (is_first_window) throw;
+        error_ = std::current_exception();
+      }
     }
-    if (!stream_->has_ended()) {
+    if (!stream_->has_ended() && !error_) {
       held_back_.assign(lines.end() - std::ssize(lines) % static_cast<std::ptrdiff_t>(batch_size_),
                         lines.end());
       lines.resize(lines.size() - held_back_.size());
@@ -64,12 +73,12 @@ std::function<Items()> PipeFeeder::first_lines() {
                      [lines](const Items::Visit& visit) {
                        for (const std::string& line : lines) visit({line});
                      },
-                 .more_follow = !stream_->has_ended()};
+                 .more_follow = error_ || !stream_->has_ended()};
   };
 }
 
 void PipeFeeder::prepare(const JobDraft& draft) {
-  if (!stream_ || stream_->has_ended()) return;
+  if (!stream_ || (stream_->has_ended() && !error_)) return;
   checker_.emplace(draft.job.spec);
   draft.items.for_each([this](const Item& item) { checker_->check_next(item); });
   batcher_.emplace(draft.job.spec.array);
@@ -123,13 +132,27 @@ void PipeFeeder::feed(JobClient& client, JobId job) {
       if (stopping_) break;
       request.close = error_ || stream_->has_ended();
       const bool is_last = request.close;
+      if (is_last) request.failure = failure();
       pending = client.add_items(std::move(request)).pending;
       if (is_last) return;
     }
   } catch (const ipc::RemoteError&) {
     if (!error_) error_ = std::current_exception();
+  } catch (const UsageError&) {
+    if (!error_) error_ = std::current_exception();
   }
-  client.close_job(job);
+  // Even at the pipe's end, the last lines have not been added.
+  client.add_items(
+      {.job = job, .close = true, .failure = error_ ? failure() : std::string{cut_short}});
+}
+
+std::string PipeFeeder::failure() const {
+  try {
+    if (error_) std::rethrow_exception(error_);
+  } catch (const std::exception& error) {
+    return fmt::format("{}: {}", cut_short, error.what());
+  }
+  return {};
 }
 
 void PipeFeeder::stop() {
@@ -144,7 +167,8 @@ void PipeFeeder::finish(const JobStatus& job) {
   try {
     if (error_) std::rethrow_exception(error_);
   } catch (const ipc::RemoteError& refusal) {
-    const bool was_stopped = job.state == State::killed || !job.reason.empty();
+    const bool was_stopped =
+        job.state == State::killed || (!job.reason.empty() && !job.reason.starts_with(cut_short));
     if (refusal.type() != errors::conflict || !was_stopped) throw;
   }
 }

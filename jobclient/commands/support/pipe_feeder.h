@@ -24,7 +24,7 @@ class PipeFeeder {
   std::function<Items()> first_lines();
   /// With the job that was made of those.
   void prepare(const JobDraft& draft);
-  /// Dropping the result stops the reading, and closes the job.
+  /// Dropping the result stops the reading, and fails the job if the pipe had not ended.
   [[nodiscard]] std::shared_ptr<void> start(JobClient& client, JobId job);
   /// Once the job has ended. Throws what has stopped the reading, unless that was the job's end.
   void finish(const JobStatus& job);
@@ -32,6 +32,8 @@ class PipeFeeder {
  private:
   void stop();
   void feed(JobClient& client, JobId job);
+  /// For AddItemsRequest::failure. Empty if no error has stopped the reading.
+  std::string failure() const;
   /// Keeps a bad line's error, and returns the lines before it.
   std::vector<Item> next_items();
 

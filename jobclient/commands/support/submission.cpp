@@ -9,6 +9,7 @@
 
 #include "common/job/job_check.h"
 #include "common/protocol/limits.h"
+#include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobclient/display/listing.h"
 #include "jobclient/input/pairing.h"
@@ -145,6 +146,11 @@ std::string submit_key(const Arguments& arguments) {
 void print_commands_of(Context& context, std::span<const JobDraft> jobs) {
   JsonArray array(context.console());
   for (const JobDraft& job : jobs) {
+    for (const auto& parent : job.job.spec.dependencies) {
+      if (!parent.lines || context.json()) continue;
+      context.console().print(fmt::format("# for each line of job {}: {}\n", quote(parent.name),
+                                          printable(shell_join(job.job.spec.program.command))));
+    }
     print_commands(job, [&](std::string_view line) {
       context.json() ? array.add(std::string(line))
                      : context.console().print(fmt::format("{}\n", line));

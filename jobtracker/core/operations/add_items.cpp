@@ -10,9 +10,12 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "jobtracker/core/operations/modules.h"
+#include "jobtracker/records/open_job.h"
 
 namespace muster::jobtracker {
 namespace {
+
+constexpr std::size_t most_failure_bytes = 1000;
 
 /// What an add needs to know from the store.
 struct AddLookup {
@@ -29,17 +32,15 @@ std::string describe_fields(const std::vector<std::string>& fields) {
   return names.empty() ? "rows of a table" : "values for" + names;
 }
 
-void require_added_by_users(const Job& job) {
-  const std::uint64_t id = raw(job.id());
-  if (!job.record().growth) {
-    throw Refusal(
-        errors::conflict,
-        fmt::format("job {} is not open; `jobclient submit --open` makes one that is", id));
+Refusal attempt_not_running() {
+  return {errors::not_found, "the jobtracker does not count this attempt as running"};
+}
+
+TrackerKind kind_that_runs(const Modules& core, const CallingTask& task) {
+  for (const auto& [session, tracker] : core.trackers.all()) {
+    if (tracker.attempts.contains(task.launch)) return TrackerKind(tracker.record());
   }
-  if (const JobId parent = job.definition->lines_from; parent != JobId{}) {
-    throw Refusal(errors::conflict,
-                  fmt::format("job {} takes its items from job {} alone", id, raw(parent)));
-  }
+  throw attempt_not_running();
 }
 
 void require_growing(const Job& job) {
@@ -63,6 +64,10 @@ class Addition {
     if (request_.add_key.size() > limits::name_bytes) {
       throw UsageError(fmt::format("an add key has at most {} bytes", limits::name_bytes));
     }
+    if (!request_.failure.empty() && !request_.close) {
+      throw UsageError("an add with a failure must also close the job");
+    }
+    if (task_) relay_.emplace(kind_that_runs(core_, *task_));
     add_ = {.job = request_.job, .list = request_.item_list};
     if (!is_uploaded()) {
       add_.items = request_.items.size();
@@ -88,8 +93,9 @@ class Addition {
   }
 
   AddItemsReply conclude(AddLookup found) {
+    if (task_) require_within_reach();
     const Job& job = job_to_steer(core_, user_, request_.job);
-    require_added_by_users(job);
+    require_added_by_users(*job.definition);
     AddItemsReply reply;
     if (has_items()) {
       earlier_ = std::move(found.earlier);
@@ -97,9 +103,14 @@ class Addition {
       reply.first_task = add_.first + 1;
       reply.tasks = add_.items;
     } else if (!request_.close) {
+      // A task holds no lease. Its empty add only asks whether it may reach the job.
+      if (task_) return {.pending = job.record().counts.pending};
       require_growing(job);
     }
     core_.growth.renew_lease(job);
+    if (!request_.failure.empty()) {
+      core_.growth.fail(job, printable(request_.failure.substr(0, most_failure_bytes)));
+    }
     if (request_.close && !job.record().growth->closed) core_.jobs.edit_growth(job).closed = true;
     reply.pending = job.record().counts.pending;
     return reply;
@@ -107,6 +118,21 @@ class Addition {
 
  private:
   bool is_uploaded() const { return add_.list != ItemListId{}; }
+
+  /// A tasktracker can make up its tasks' calls, so they reach only what it could be given anyway.
+  void require_within_reach() const {
+    if (request_.job == task_->job) return;
+    const Job* job = core_.jobs.find(request_.job);
+    if (job != nullptr && user_.controls(job->definition->user) && job->definition->array.open &&
+        job->definition->lines_from == JobId{} && relay_.value().suits(job->lane->shape)) {
+      return;
+    }
+    throw Refusal(errors::forbidden,
+                  fmt::format("job {} is out of this task's reach: it is no open job of the same "
+                              "owner that this tasktracker could run; give --dir or --access to "
+                              "call with your own key",
+                              raw(request_.job)));
+  }
 
   std::optional<AddRecord> earlier_with(const std::string& key) const {
     if (key.empty()) return std::nullopt;
@@ -187,6 +213,7 @@ class Addition {
   Modules& core_;
   User user_;
   std::optional<CallingTask> task_;
+  std::optional<TrackerKind> relay_;  ///< The kind of the task's tasktracker.
   AddItemsRequest request_;
   AddRecord add_;
   std::vector<AddRecord> earlier_;
@@ -225,7 +252,7 @@ CallingTask Core::calling_task(const User& caller, SessionId session, LaunchId l
   const Tracker* tracker = modules_->trackers.find(session);
   if (tracker == nullptr || !tracker->record().registrant.is(caller) ||
       !tracker->attempts.contains(launch)) {
-    throw Refusal(errors::not_found, "the jobtracker does not count this attempt as running");
+    throw attempt_not_running();
   }
   const LiveAttempt attempt = modules_->jobs.attempt(*tracker, launch);
   return {.owner = {attempt.job.definition->user, Role::user},

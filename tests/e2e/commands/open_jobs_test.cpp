@@ -67,7 +67,50 @@ TEST_F(OpenJobs, NeitherAUserNorAnAdminsTaskReachesAForeignJob) {
   EXPECT_THAT(as("ana", {"add", mine, ":::", "a"}), Refuses(4, "belongs to"));
   EXPECT_THAT(as("ana", {"close", mine}), Refuses(4, "belongs to"));
   ASSERT_THAT(as("ana", {"submit", "--open", "--", "echo"}), Prints("2\n"));
-  EXPECT_THAT(jobclient({"run", "--", "jobclient", "close", "2"}).err, HasSubstr("belongs to ana"));
+  EXPECT_THAT(jobclient({"run", "--", "jobclient", "close", "2"}).err, HasSubstr("task's reach"));
+}
+
+TEST_F(OpenJobs, ATaskReachesOnlyOpenJobsThatItsTasktrackerCouldRun) {
+  const auto add_by_task = [this](const std::string& job) {
+    return jobclient({"run", "--shell", "jobclient add " + job + " --close ::: a"});
+  };
+  const std::string plain = submit({"--hold", "--", "echo"});
+  const std::string elsewhere = submit({"--open", "--require", "site=far", "--", "echo"});
+  const std::string lines = submit({"--lines-from", plain, "--", "echo"});
+  for (const std::string& job : {plain, elsewhere, lines, std::string{"99"}}) {
+    EXPECT_THAT(add_by_task(job).err, HasSubstr("task's reach")) << job;
+  }
+  // With no items given, only the job's template is asked for.
+  EXPECT_THAT(jobclient({"run", "--", "jobclient", "add", elsewhere}).err,
+              HasSubstr("task's reach"));
+  EXPECT_THAT(jobclient({"add", plain}), Refuses(2, "is not open"));
+  EXPECT_THAT(jobclient({"add", lines}), Refuses(2, "alone"));
+
+  const std::string near = submit({"--open", "--", "echo"});
+  EXPECT_THAT(add_by_task(near), Exits(0));
+  EXPECT_THAT(output_of(near), Prints("a\n"));
+  EXPECT_THAT(jobclient({"run", "--", "jobclient", "close", near}), Exits(0));
+}
+
+TEST_F(OpenJobs, AnAddHasAsManyListsAsTheCommandTakes) {
+  submit({"--open", "--", "printf", "[%s]"});
+  EXPECT_THAT(shell("jobclient add last ::: a :::+ 1"), Refuses(2, "{1} {2}"));
+  const std::string job = submit({"--open", "--", "printf", "[%s]", "{1}", "{2}"});
+  EXPECT_THAT(shell("jobclient add last ::: z"), Refuses(2, "needs 2 lists"));
+  EXPECT_THAT(shell("jobclient add last --close ::: a :::+ 1"), Exits(0));
+  EXPECT_THAT(output_of(job), Prints("[a][1]"));
+  EXPECT_THAT(shell("jobclient results last --csv | cut -d, -f1-3"), Prints("task,1,2\n1,a,1\n"));
+}
+
+TEST_F(OpenJobs, ResultsHaveTheColumnsOfAddedRows) {
+  scratch.write("csv", "name,size\na,1\n");
+  scratch.write("items", R"([{"name": "a", "size": 1}])");
+  for (const std::string source : {"csv", "items"}) {
+    const std::string job = submit({"--open", "--hold", "--", "echo", "{}"});
+    EXPECT_THAT(jobclient({"add", job, "--" + source, source}), Exits(0));
+    EXPECT_THAT(shell("jobclient results last --csv | cut -d, -f1-3"),
+                Prints("task,name,size\n1,a,1\n"));
+  }
 }
 
 TEST_F(OpenJobs, RunStartsALineWhileThePipeIsOpenAndStopsAtABadOne) {
@@ -79,7 +122,25 @@ TEST_F(OpenJobs, RunStartsALineWhileThePipeIsOpenAndStopsAtABadOne) {
         jobclient run --lines - -- echo > out)");
   EXPECT_THAT(result, Refuses(2, "stdin, line 4: there is a NUL"));
   EXPECT_THAT(shell("cat out"), Prints("a\nb\nc\n"));
-  EXPECT_EQ(job_state("1"), "succeeded");
+  EXPECT_EQ(job_state("1"), "failed");
+  EXPECT_THAT(jobclient({"why", "1"}).out, HasSubstr("line 4"));
+}
+
+TEST_F(OpenJobs, ALateBadLineDoesNotLoseTheFirstBatch) {
+  // The blank lines overfill the pipe, so `run` is reading when the pause begins. The pause is
+  // the input here: it must outlast the first window.
+  const Result result = shell(R"(
+      { echo a; yes '' | head -100000; sleep 0.5; printf 'b\0x\nc\n'; } |
+        jobclient run --lines - --batch 2 -- echo > out)");
+  EXPECT_THAT(result, Refuses(2, "there is a NUL"));
+  EXPECT_THAT(shell("cat out"), Prints("a\n"));
+  EXPECT_EQ(job_state("1"), "failed");
+}
+
+TEST_F(OpenJobs, APipesJobFailsIfRunCannotPrint) {
+  EXPECT_THAT(shell("jobclient run --lines - -- echo > /dev/full < <(echo a; exec sleep 20 2>&-)"),
+              Exits(2));
+  EXPECT_THAT(jobclient({"wait", "1"}), Exits(1));
 }
 
 TEST_F(OpenJobs, BatchesFillAcrossPausesOfAPipeAndWithinOneAdd) {
@@ -113,6 +174,8 @@ TEST_F(OpenJobs, AWorkflowScattersOverItsParentsLines) {
       {"name": "each", "lines-from": "list", "shell": "touch {}.done"},
       {"name": "none", "lines-from": "each", "command": ["false"]},
       {"name": "merge", "after": "none", "shell": "ls *.done"}]})");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json", "--dry-run"}).out,
+              HasSubstr("\n# for each line of job 'each': false"));
   ASSERT_THAT(jobclient({"submit", "--workflow", "flow.json"}), Exits(0));
   EXPECT_THAT(output_of("merge"), Prints("a.done\nb.done\n"));
   EXPECT_THAT(jobclient({"status", "none"}).out, HasSubstr("lines from job 2"));

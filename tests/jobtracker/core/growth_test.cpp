@@ -134,6 +134,20 @@ TEST_F(GrowingJobs, ItFailsOnceItsLeaseIsNotRenewed) {
   EXPECT_EQ(stored(job).state, State::failed);
 }
 
+TEST_F(GrowingJobs, ClosedWithAFailureItRunsItsTasksAndThenFails) {
+  Node& node = join("n1");
+  const JobId job = submit_job(open_job());
+  const JobId child = submit_job(depending(DependencyKind::after, job));
+  EXPECT_THAT([&] { add({.job = job, .failure = "cut"}); }, IsRefusedWith("also close"));
+  add({.job = job, .items = {{"a"}}, .close = true, .failure = "cut"});
+  EXPECT_EQ(run(node).item.text, "a");
+  EXPECT_EQ(stored(job).state, State::failed);
+  EXPECT_EQ(stored(job).growth->failure, "cut");
+  EXPECT_EQ(stored(child).state, State::skipped);
+  retry(job);
+  EXPECT_EQ(stored(job).state, State::succeeded);
+}
+
 TEST_F(GrowingJobs, ATaskThatRunsAgainAddsOnlyWhatIsNew) {
   Node& node = join("n1");
   const JobId job = submit_job(open_job({.hold = true}));
