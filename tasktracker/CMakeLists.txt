@@ -85,6 +85,7 @@ add_library(
   attempts/committer.cpp
   attempts/file_helper.cpp
   attempts/output_reader.cpp
+  attempts/spare_checker.cpp
   attempts/status_update.cpp
   attempts/task_builder.cpp
   attempts/task_environment.cpp

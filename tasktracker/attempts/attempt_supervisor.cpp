@@ -1,5 +1,6 @@
 #include "tasktracker/attempts/attempt_supervisor.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <spdlog/spdlog.h>
@@ -17,6 +18,8 @@
 namespace muster::tasktracker {
 namespace {
 
+/// Few enough that the first results are on their way while the rest are checked.
+constexpr std::ptrdiff_t checks_at_once = 64;
 constexpr Duration idle_tenant_period = std::chrono::seconds{30};
 
 AttemptResult failed_start(const std::exception& error, FaultOf fault) {
@@ -57,6 +60,13 @@ AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options o
                    });
                  }),
       reader_(owner.service()),
+      checker_(owner.service(),
+               [this](SpareChecker::Results results) {
+                 main_thread_.post([this, results = std::move(results)]() mutable {
+                   for (auto& [id, result] : results)
+                     core_.on_up_to_date(id, std::move(result), now().instant);
+                 });
+               }),
       launcher_(options.make_launcher([this](AttemptId id, AttemptEvent event) {
         main_thread_.post(
             [this, id, event = std::move(event)]() mutable { on_event(id, std::move(event)); });
@@ -64,6 +74,7 @@ AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options o
   uploader_.start();
   committer_.start();
   reader_.start();
+  checker_.start();
   // Results would wait for ever on a helper that has failed, so its failure is the owner's too.
   for (const ipc::Future<void>& end : {uploader_.termination(), committer_.termination()}) {
     end.on_complete(main_thread_, [](const ipc::Future<void>& ended) { ended.get(); });
@@ -84,6 +95,12 @@ void AttemptSupervisor::on_registered(const RegisterReply& reply, ipc::Target jo
 void AttemptSupervisor::carry_out(const Effects& effects) {
   for (const JobId job : effects.discard_map_output) engines_.discard_job(job);
   for (const StartAttempt& order : effects.starts) start(order);
+  for (auto first = effects.checks.begin(); first != effects.checks.end();) {
+    const auto end =
+        std::find_if(first, first + std::min(checks_at_once, effects.checks.end() - first),
+                     [&](const StartAttempt& next) { return next.program != first->program; });
+    check({std::exchange(first, end), end});
+  }
   for (const StopAttempt& order : effects.stops) {
     sandboxes_.interrupt(order.id);
     launcher_->stop(order.id, order.grace);
@@ -155,6 +172,26 @@ void AttemptSupervisor::watch_for_idle_tenants() {
   });
 }
 
+/// They are of one job.
+void AttemptSupervisor::check(std::span<const StartAttempt> spares) {
+  const JobProgram& job = *spares.front().program;
+  if (job.program.cwd.empty()) return;
+  try {
+    const std::shared_ptr<Tenant> tenant = tenant_of(job.owner);
+    std::vector<AttemptId> ids;
+    FindUpToDate operation{job.program.cwd};
+    for (const StartAttempt& spare : spares) {
+      auto plan = builder_.plan_reuse(spare, tenant ? tenant->isolation() : Isolation::none);
+      if (!plan) return;
+      ids.push_back(spare.id);
+      operation.plans.push_back(std::move(*plan));
+    }
+    checker_.check(std::move(ids), std::move(operation), FileAccess{tenant});
+  } catch (const std::exception& error) {
+    spdlog::debug("cannot check spares ahead: {}", error.what());  // Their start reports it.
+  }
+}
+
 void AttemptSupervisor::start_processes(AttemptId id, TaskBuilder::Task task) {
   try {
     launcher_->start(id, task.job, std::move(task.setup), attempts_.at(id).workspace);
@@ -215,6 +252,7 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
 
 void AttemptSupervisor::forget(AttemptId id) {
   const auto node = attempts_.extract(id);
+  if (!node) return;  // It was up to date, and never started.
   const Attempt& attempt = node.mapped();
   if (attempt.uploads) uploader_.abandon(id);
   if (attempt.has_files) committer_.remove(attempt.owner.file_prefix, attempt.owner.access);

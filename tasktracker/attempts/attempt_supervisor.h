@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "common/protocol/task_umbilical_protocol.h"
 #include "tasktracker/attempts/committer.h"
 #include "tasktracker/attempts/output_reader.h"
+#include "tasktracker/attempts/spare_checker.h"
 #include "tasktracker/attempts/task_builder.h"
 #include "tasktracker/attempts/uploader.h"
 #include "tasktracker/core/core.h"
@@ -70,6 +72,7 @@ class AttemptSupervisor {
   TaskBuilder::Placement place(const StartAttempt& order, Attempt& attempt);
   std::shared_ptr<Tenant> tenant_of(const JobOwner& owner);
   void watch_for_idle_tenants();
+  void check(std::span<const StartAttempt> spares);
   void start_processes(AttemptId id, TaskBuilder::Task task);
   void end_unstarted(AttemptId id, AttemptResult result);
   void forget(AttemptId id);
@@ -92,6 +95,7 @@ class AttemptSupervisor {
   Uploader uploader_;
   Committer committer_;
   OutputReader reader_;
+  SpareChecker checker_;
   std::unique_ptr<Launcher> launcher_;
 };
 

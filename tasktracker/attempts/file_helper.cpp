@@ -8,6 +8,7 @@
 
 #include "tasktracker/attempts/committer.h"
 #include "tasktracker/attempts/output_reader.h"
+#include "tasktracker/attempts/spare_checker.h"
 #include "tasktracker/isolation/spawner_messages.h"
 #include "tasktracker/process/file_access.h"
 #include "tasktracker/process/packet.h"
@@ -33,7 +34,7 @@ int run_file_helper() {
   ::prctl(PR_SET_NAME, file_helper_name);
   ::prctl(PR_SET_DUMPABLE, 0);  // Its user's processes cannot look into it, or steer it.
   const auto operations = by_name<OpenFile, RemoveFiles, CommitFiles, SyncFolder, ReadOutputFile,
-                                  MakeSandbox, PlaceFile, CollectFiles>();
+                                  MakeSandbox, PlaceFile, CollectFiles, FindUpToDate>();
   send_packet(STDIN_FILENO, ipc::to_binary(HelperReply{}));
   while (std::optional<Packet> packet = receive_packet(STDIN_FILENO)) {
     FileContext context{std::move(packet->file)};

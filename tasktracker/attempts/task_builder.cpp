@@ -71,13 +71,8 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   const PreparedJob& job = prepare(start.program, placement.isolation);
   Invocation invocation;
   if (job.command) invocation = job.command->expand(start.launch.task, start.launch.item);
-  const std::string item = item_of(*start.program, start.launch);
   std::optional<ReusePlan> reuse;
-  if (job.reuse)
-    reuse = job.reuse->plan(invocation, start.launch.task, item, start.launch.item.files);
-  if (reuse && start.program->array.open) {
-    reuse->job = fmt::format("{:x}-{}", raw(start.store), raw(start.launch.job));
-  }
+  if (job.reuse) reuse = plan_reuse(job, start, invocation);
 
   std::vector<std::string> env = std::move(invocation.env);
   const auto set = [&env](std::string_view name, const auto& value) {
@@ -85,7 +80,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   };
   set("MUSTER_TASK", start.launch.task);
   set("MUSTER_ATTEMPT", start.launch.attempt);
-  set("MUSTER_ITEM", item);
+  set("MUSTER_ITEM", item_of(*start.program, start.launch));
   set("MUSTER_TRACKER", tracker_name);
   set(umbilical_token_variable, placement.token);
   for (const auto& [resource, units] : start.units) {
@@ -130,6 +125,22 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
     if (piped) task.setup.stdin_path = sandbox_folder(plan.file_prefix) / block_file_name;
   }
   return task;
+}
+
+ReusePlan TaskBuilder::plan_reuse(const PreparedJob& job, const StartAttempt& start,
+                                  const Invocation& invocation) {
+  const Launch& launch = start.launch;
+  ReusePlan plan = job.reuse.value().plan(invocation, launch.task, item_of(*start.program, launch),
+                                          launch.item.files);
+  if (start.program->array.open)
+    plan.job = fmt::format("{:x}-{}", raw(start.store), raw(launch.job));
+  return plan;
+}
+
+std::optional<ReusePlan> TaskBuilder::plan_reuse(const StartAttempt& start, Isolation isolation) {
+  const PreparedJob& job = prepare(start.program, isolation);
+  if (!job.reuse || !start.program->program.task_cwd.empty()) return std::nullopt;
+  return plan_reuse(job, start, job.command.value().expand(start.launch.task, start.launch.item));
 }
 
 const TaskBuilder::PreparedJob& TaskBuilder::prepare(

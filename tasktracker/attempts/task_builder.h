@@ -47,6 +47,8 @@ class TaskBuilder {
   /// Throws UsageError if the command cannot be made for this task.
   Task build(const StartAttempt& start, const std::string& tracker_name,
              const Placement& placement);
+  /// Nothing if the task has a folder of its own. Throws as build() does.
+  std::optional<ReusePlan> plan_reuse(const StartAttempt& start, Isolation isolation);
 
  private:
   struct PreparedJob {
@@ -56,6 +58,8 @@ class TaskBuilder {
     std::optional<ReusePlanner> reuse;
   };
 
+  static ReusePlan plan_reuse(const PreparedJob& job, const StartAttempt& start,
+                              const Invocation& invocation);
   const PreparedJob& prepare(const std::shared_ptr<const JobProgram>& program, Isolation isolation);
 
   TaskEnvironment environment_;

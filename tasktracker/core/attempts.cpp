@@ -106,6 +106,10 @@ void Core::accept(Launch launch, Instant now) {
     attempt.need = attempt.launch.need(*attempt.program);
     const ArraySpec& array = attempt.program->array;
     if (array.reducers > 0 && attempt.launch.task <= array.items) kept_.insert(attempt.launch.job);
+    const Program& task = attempt.program->program;
+    if (attempt.launch.spare && !task.creates.empty() && !task.force) {
+      effects_.checks.push_back({id, store_, attempt.launch, attempt.program});
+    }
   }
 }
 
@@ -169,6 +173,16 @@ void Core::start(Attempt& attempt, Instant now) {
   attempt.launch.item = {};
   attempt.launch.sources = {};
   report(attempt, now + report_delay);
+}
+
+void Core::on_up_to_date(AttemptId id, AttemptResult result, Instant now) {
+  Attempt* attempt = find(id);
+  if (!attempt || attempt->stage != Stage::waiting) return;
+  spares_.erase(id);
+  attempt->started = now;
+  attempt->program.reset();
+  attempt->result = std::move(result);
+  finish(*attempt, now);
 }
 
 void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {

@@ -70,6 +70,8 @@ class Core {
   // Events of attempts.
   void on_progress(AttemptId id, TaskProgress progress);
   void on_memory_used(AttemptId id, std::uint64_t bytes);
+  /// Ends a spare with that result, unless it has started or gone meanwhile.
+  void on_up_to_date(AttemptId id, AttemptResult result, Instant now);
   void on_attempt_ended(AttemptId id, AttemptEnd end, Instant now);
   /// `error` is empty if all of the output is stored. Otherwise a success becomes `instead`.
   void on_uploaded(AttemptId id, const std::string& error, Instant now,

@@ -49,6 +49,7 @@ enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name
 struct Effects {
   std::vector<JobId> discard_map_output;
   std::vector<StartAttempt> starts;  ///< Each must get a Core::on_attempt_ended().
+  std::vector<StartAttempt> checks;  ///< Spares that may get a Core::on_up_to_date() instead.
   std::vector<StopAttempt> stops;
   std::vector<AttemptId> commits;  ///< Rename staged files; then Core::on_committed().
   std::vector<AttemptId> forget;   ///< Drop their uploads, spool files and staged files.

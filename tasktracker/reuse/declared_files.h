@@ -29,6 +29,7 @@ class DeclaredFiles {
   std::string claim_outputs() const;
   /// Words that follow "since". Empty if the task need not run.
   std::string why_stale() const;
+  std::uint64_t stdout_size() const { return earlier_.value().record.stdout_size; }
   void replay_stdout(const ByteSink& sink) const;
 
   /// Notes that the outputs no longer count, and clears them away. Throws if another run is making

@@ -43,6 +43,27 @@ TEST_F(TrackerCore, MapOutputIsListedAndKeepsItFromIdlingUntilItIsReleased) {
   EXPECT_EQ(core->stop_reason(), StopReason::idle);
 }
 
+TEST_F(TrackerCore, ASpareThatIsUpToDateEndsWithoutASlotButOneThatHasStartedRunsOn) {
+  constexpr JobId job{9};
+  CoreOptions options = defaults();
+  options.info.capacity.cpus = 1;
+  join(options);
+  answer({{.number = ++last_actions,
+           .programs = {{.job = job, .program = {.creates = {"{}"}}}},
+           .launches = {{.id = LaunchId{1}, .job = job, .spare = true},
+                        {.id = LaunchId{2}, .job = job, .spare = true}}}});
+  ASSERT_EQ(effects.starts.size(), 1U);
+  ASSERT_EQ(effects.checks.size(), 2U);
+  for (const StartAttempt& check : effects.checks) {
+    core->on_up_to_date(check.id, {.state = AttemptState::succeeded, .reused = true}, now);
+  }
+  pass(0s);
+  EXPECT_THAT(effects.starts, IsEmpty());
+  ASSERT_EQ(newest.reports.size(), 2U);
+  EXPECT_EQ(newest.reports[0].phase, Phase::running);
+  EXPECT_TRUE(newest.reports[1].result.value().reused);
+}
+
 TEST_F(TrackerCore, RedialsBackOffToAJitteredInterval) {
   boot();
   std::set<Duration> late_pauses;

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr Duration stock = 80ms;
 /// With longer tasks a spare would often be given back, and would gain little.
 constexpr Duration longest_short_task = 150ms;
-constexpr std::uint64_t most_spares_per_slot = 128;
+constexpr std::uint64_t most_spares_per_slot = 512;
 constexpr int most_lanes_asked = 16;
 
 bool gets_launches(const Tracker* tracker) {

@@ -59,6 +59,15 @@ TEST_F(UpToDate, OnlyTasksWhoseFilesChangedRunAlsoWhenRowsMoveOrJobsAreForgotten
   EXPECT_THAT(copy({"a"}, {"--force"}), ElementsAre("a"));
 }
 
+TEST_F(UpToDate, AmongManyQuickTasksExactlyTheStaleOnesRunAndAllPrint) {
+  const Words job{"run",       "-k",     "--array", "1-400",
+                  "--creates", "out/{}", "--shell", ": >out/{}; echo {} >>ran; echo {}"};
+  jobclient(job);
+  shell("rm ran out/150 out/399");
+  EXPECT_THAT(jobclient(job), Prints(run({"seq", "400"}).out));
+  EXPECT_THAT(ran(), ElementsAre("150", "399"));
+}
+
 TEST_F(UpToDate, AChangeThatKeepsSizeAndTimeCountsAndAChangeOfModeDoesNot) {
   copy({"a", "b"});
   shell("cp -p in/a old; printf x >in/a; touch -r old in/a; chmod 400 in/b out/b");
