@@ -73,7 +73,7 @@ void LineReader::decode(bool at_end) {
 
 /// No line ends before `from`.
 void LineReader::split(std::size_t from, const Visit& visit) {
-  const std::string_view ends = null_ ? std::string_view{"", 1} : ends_in_cr_ ? "\r\n" : "\n";
+  const std::string_view ends = null_ ? std::string_view{"\0", 1} : ends_in_cr_ ? "\r\n" : "\n";
   std::size_t begin = 0;
   for (auto end = rest_.find_first_of(ends, from); end != std::string::npos;
        end = rest_.find_first_of(ends, begin)) {

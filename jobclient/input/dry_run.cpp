@@ -42,8 +42,9 @@ void print_commands(const JobDraft& draft, const std::function<void(std::string_
   const auto print_next = [&](const Item& item) {
     print(shell_line(command.expand(task, item)));
     task += range == array.ranges.end() ? 1 : range->step;
-    if (range != array.ranges.end() && task > range->last && ++range != array.ranges.end())
-      task = range->first;
+    if (range == array.ranges.end() || task <= range->last) return;
+    ++range;
+    if (range != array.ranges.end()) task = range->first;
   };
   draft.items.for_each(print_next);
   while (range != array.ranges.end()) print_next({});

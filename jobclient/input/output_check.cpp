@@ -106,6 +106,7 @@ std::string as_typed(const Program& program, const std::string& file) {
 std::vector<std::string> files_written(const Program& program, const Invocation& task,
                                        bool with_streams) {
   std::vector<std::string> files;
+  files.reserve(task.creates.size());
   for (const std::string& path : task.creates) files.push_back(full_path(program, task, path));
   for (const std::string* path : {&task.stdout_path, &task.stderr_path}) {
     if (with_streams && names_output_file(*path)) files.push_back(full_path(program, task, *path));

@@ -1,7 +1,6 @@
 #include "jobtracker/access/http_token.h"
 
 #include <array>
-#include <charconv>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -10,6 +9,7 @@
 #include <openssl/sha.h>
 
 #include "common/os/sha256.h"
+#include "common/text/units.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -45,11 +45,8 @@ std::string selector_of_token(std::string_view token) {
 }
 
 std::optional<uid_t> uid_of_token(std::string_view token) {
-  const char* const end = token.data() + token.size();
-  uid_t uid = 0;
-  const auto [rest, error] = std::from_chars(token.data(), end, uid);
-  if (error != std::errc{} || rest == end || *rest != '.') return std::nullopt;
-  return uid;
+  const std::size_t dot = token.find('.');
+  return dot == std::string_view::npos ? std::nullopt : to_number<uid_t>(token.substr(0, dot));
 }
 
 bool is_token_of_key(std::string_view token, const std::string& key) {

@@ -108,7 +108,7 @@ std::size_t add_result(TaskViewer& viewer, const TaskRecord& task, ResultOrder o
   TaskResult& result = reply.results.emplace_back(viewer.result(task));
   if (order != ResultOrder::by_end) result.values = viewer.item_values(task);
   std::size_t bytes = result.status.item.size();
-  for (const std::string& value : result.values) bytes += sizeof value + value.size();
+  for (const std::string& value : result.values) bytes += sizeof(std::string) + value.size();
   return bytes;
 }
 

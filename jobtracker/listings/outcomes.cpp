@@ -88,7 +88,7 @@ std::string why_job_ran(StoreReader& store, TaskViewer& viewer) {
   constexpr std::size_t most_looked_at = 1000;
   const JobRecord& job = viewer.job().record;
   if (job.reused == job.counts.total || store.program(job.id).creates.empty()) return {};
-  const std::string reused =
+  std::string reused =
       job.reused == 0 ? "" : fmt::format("; {} up to date", plural(job.reused, "task"));
   for (const TaskRecord& record : store.tasks(job.id, 0, most_looked_at, std::nullopt)) {
     const TaskStatus task = viewer.status(record);

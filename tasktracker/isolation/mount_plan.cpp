@@ -46,7 +46,8 @@ void guard_folders_between(std::vector<Mount>& plan, Mount above, const fs::path
   if (above.kind == MountKind::read_only || above.kind == MountKind::hidden) return;
   fs::path folder = above.path;
   for (const fs::path& name : path.lexically_relative(folder)) {
-    if ((folder /= name) == path) return;
+    folder /= name;
+    if (folder == path) return;
     // In a private folder these hold nothing but the mount, and must not take files.
     if (!shows_machine(above)) return plan.push_back({MountKind::hidden, folder});
     // A mount point cannot be renamed. Otherwise a task could move a hidden folder aside, and the

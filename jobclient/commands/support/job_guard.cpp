@@ -1,5 +1,6 @@
 #include "jobclient/commands/support/job_guard.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -40,7 +41,8 @@ void JobGuard::kill_all(const std::vector<JobId>& jobs) {
   // The last go first, so that the end of one does not start another that waits for it.
   std::vector<KillJobRequest> requests;
   requests.reserve(jobs.size());
-  for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) requests.push_back({.job = *job});
+  for (const JobId job : jobs) requests.push_back({.job = job});
+  std::ranges::reverse(requests);
   try {
     client_.set_deadline(std::chrono::steady_clock::now() + kill_timeout);
     client_.kill_jobs(requests);

@@ -138,9 +138,10 @@ class Addition {
     if (key.empty()) return std::nullopt;
     // Those that came in the same round are not stored yet.
     const std::vector<AddRecord>& unsaved = core_.journal.changes().adds;
-    for (auto add = unsaved.rbegin(); add != unsaved.rend(); ++add) {
-      if (add->job == add_.job && add->key == key) return *add;
-    }
+    const auto newest = std::find_if(unsaved.rbegin(), unsaved.rend(), [&](const AddRecord& add) {
+      return add.job == add_.job && add.key == key;
+    });
+    if (newest != unsaved.rend()) return *newest;
     const auto stored = std::ranges::find(earlier_, key, &AddRecord::key);
     return stored == earlier_.end() ? std::nullopt : std::optional(*stored);
   }

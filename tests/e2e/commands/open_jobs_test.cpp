@@ -41,7 +41,7 @@ TEST_F(OpenJobs, TheFirstAddFixesTheColumns) {
 }
 
 TEST_F(OpenJobs, ALargeAddLandsWholeAndOnceBetweenSmallOnes) {
-  const std::string job = submit({"--open", "--hold", "--", "echo"});
+  submit({"--open", "--hold", "--", "echo"});
   const std::string large = "seq -f %0500g 5000 | jobclient add last --add-key k --lines -";
   ASSERT_THAT(shell("jobclient add last ::: a && " + large + " && " + large +
                     " && jobclient add last ::: z"),

@@ -131,7 +131,7 @@ TEST_F(Confinement, ATaskHasTheDevicesOfItsOwnGpusAlone) {
   make_folder(dev);
   ASSERT_EQ(::mount("dev", dev.c_str(), "tmpfs", 0, "mode=755"), 0);
   for (const std::string name : {"null", "nvidia0", "nvidia1", "nvidiactl"}) {
-    ASSERT_THAT(run({"mknod", "-m", "666", dev + "/" + name, "c", "1", "3"}), Exits(0));
+    ASSERT_THAT(run({"mknod", "-m", "666", scratch / ("dev/" + name), "c", "1", "3"}), Exits(0));
   }
   const Words with_gpus{"unshare", "-m", "sh", "-c", "mount --bind $0 /dev && exec \"$@\"", dev};
   start_worker(with_gpus + login("op"), {"--resource", "gpu=1"});

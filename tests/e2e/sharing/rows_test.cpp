@@ -139,9 +139,10 @@ TEST_P(EachRow, ATaskReachesNothingThatIsNotHers) {
 
 TEST_P(EachRow, OrdinaryWorkRuns) {
   ASSERT_THAT(run({"/usr/bin/python3", "-m", "venv", "--without-pip", data + "/venv"}), Exits(0));
-  EXPECT_THAT(as("ana", {"run", "--cwd", data, "--", "venv/bin/python", "-c",
-                         "import multiprocessing as m, sys, tempfile; tempfile.mkdtemp(); "
-                         "print(m.Manager().list([sys.prefix])[0], m.Pool(1).apply(abs, [-1]))"}),
+  const std::string python =
+      "import multiprocessing as m, sys, tempfile; tempfile.mkdtemp(); "
+      "print(m.Manager().list([sys.prefix])[0], m.Pool(1).apply(abs, [-1]))";
+  EXPECT_THAT(as("ana", {"run", "--cwd", data, "--", "venv/bin/python", "-c", python}),
               Prints(data + "/venv 1\n"));
 
   ask("ana", {"run", "--cwd", data, "--stdout", "out/{}", "--shell", "seq {} | sort -r | head -1",
@@ -153,10 +154,11 @@ TEST_P(EachRow, OrdinaryWorkRuns) {
 
   write_as("ana", home_of("ana") + "/words", "b\na\nb\n");
   ASSERT_THAT(run(login("ana") + Words{"tar", "czf", "words.tgz", "words"}), Exits(0));
+  const std::string sort =
+      "sort -u words more/words >sorted; jobclient task counter seen 2; jobclient task progress "
+      "0.5";
   ask("ana", {"run", "--file", "words", "--archive", "words.tgz#more", "--collect", "sorted",
-              "--fetch", "got", "--shell",
-              "sort -u words more/words >sorted; jobclient task counter seen 2; "
-              "jobclient task progress 0.5"});
+              "--fetch", "got", "--shell", sort});
   EXPECT_EQ(run({"bash", "-c", "cat $(find " + home_of("ana") + "/got -name sorted)"}).out,
             "a\nb\n");
   EXPECT_THAT(as("ana", {"status", "last"}).out, HasSubstr("seen"));
