@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(MUSTER_TESTS "Build the tests and benchmarks" OFF)
+option(MUSTER_PYTHON "Build the Python package, for a Python_EXECUTABLE that has nanobind" OFF)
 option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -55,6 +56,9 @@ add_subdirectory(common)
 add_subdirectory(jobtracker)
 add_subdirectory(tasktracker)
 add_subdirectory(jobclient)
+if(MUSTER_PYTHON)
+  add_subdirectory(jobclient/python)
+endif()
 include(deploy/install.cmake)
 
 if(MUSTER_TESTS)

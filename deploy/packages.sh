@@ -16,13 +16,13 @@ build_packages=(
 test_packages=(
   ccache faketime iproute2 jq libgmock-dev libgtest-dev librapidcheck-dev nftables parallel procps
   curl openssl python3 python3-jsonschema python3-yaml strace util-linux xz-utils zstd
-  bash-completion bsdutils man-db minimap2 python3-venv samtools systemd zsh
+  bash-completion bsdutils git man-db minimap2 python3-dev python3-venv samtools systemd zsh
 )
 # Ubuntu has Chromium only as a snap; without one, the dashboard's tests are skipped.
 browser_packages=(fonts-dejavu-core python3-selenium)
 ! grep -qsx ID=debian /etc/os-release || browser_packages+=(chromium chromium-driver)
 packaging_packages=(dpkg-dev file patchelf)
-full_test_packages=("${packaging_packages[@]}" debootstrap git lintian)
+full_test_packages=("${packaging_packages[@]}" debootstrap lintian)
 # From conda-forge, since Debian has no kube-apiserver, and its kubectl and Compose are too old.
 conda_packages=(docker-compose kubernetes-client)
 full_conda_packages=(etcd kubernetes-server)
@@ -30,7 +30,7 @@ full_conda_packages=(etcd kubernetes-server)
 peer_packages=(parallel python3-distributed)
 peer_conda_packages=(ndcctools)
 fuzz_packages=(clang-19 libclang-rt-19-dev)
-lint_packages=(clang-19 clang-format-19 clang-tidy-19 flake8 git shellcheck)
+lint_packages=(clang-19 clang-format-19 clang-tidy-19 git shellcheck)
 command -v npm >/dev/null || lint_packages+=(npm)
 
 # install_packages NAME...: installs those that are missing. Without apt, it only names them.
@@ -62,6 +62,15 @@ install_packages() {
     echo "  apt-get install ${missing[*]}" >&2
     return 1
   fi
+}
+
+# install_python_packages FOLDER REQUIREMENTS: makes a virtual environment there that has them.
+install_python_packages() {
+  ! cmp -s "$2" "$1/requirements.txt" || return 0
+  install_packages python3-dev python3-venv
+  local python=/usr/bin/python3
+  [[ -x $python ]] || python=python3
+  $python -m venv "$1" && "$1/bin/pip" install --quiet --requirement "$2" >&2 && cp "$2" "$1/requirements.txt"
 }
 
 # install_postgres: the tests start servers of their own, so the package is told to make and start none.

@@ -31,6 +31,7 @@ add_executable(
   commands/alloc.cpp
   commands/backup.cpp
   commands/cluster.cpp
+  commands/companions.cpp
   commands/dashboard.cpp
   commands/fetch.cpp
   commands/forget.cpp

@@ -13,6 +13,7 @@
 #include "jobclient/cli/context.h"
 #include "jobclient/cli/interrupt.h"
 #include "jobclient/commands/commands.h"
+#include "jobclient/commands/companions.h"
 #include "jobclient/display/console.h"
 
 namespace muster::jobclient {
@@ -60,6 +61,7 @@ int main(int argc, char** argv) {
   install_signal_handlers();
   Console console;
   try {
+    if (run_as_companion(console, argv[0], {argv + 1, argv + argc})) return 0;
     const ExitCode code = execute(console, {argv + 1, argv + argc});
     console.flush();
     return static_cast<int>(code);

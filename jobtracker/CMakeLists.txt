@@ -37,6 +37,7 @@ add_library(
   core/rules/growth.cpp
   core/rules/health.cpp
   core/rules/health_review.cpp
+  core/rules/keepers.cpp
   core/rules/line_feeds.cpp
   core/rules/memory_claims.cpp
   core/rules/quotas.cpp

@@ -24,9 +24,11 @@ add_library(
   process/process_tree.cpp
   process/runner.cpp
   process/running_attempt.cpp
+  process/running_call.cpp
   process/spawn.cpp
   process/task_folder.cpp
-  process/task_output.cpp)
+  process/task_output.cpp
+  process/worker.cpp)
 target_link_libraries(tasktracker_process PUBLIC tasktracker_reuse)
 
 add_library(
@@ -90,6 +92,7 @@ add_library(
   attempts/task_builder.cpp
   attempts/task_environment.cpp
   attempts/uploader.cpp
+  attempts/warm_workers.cpp
   daemon/allotment.cpp
   daemon/options.cpp
   daemon/sharing_options.cpp

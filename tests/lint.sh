@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks all C++ with clang-format and clang-tidy, shell with shellcheck, Python with flake8, and
-# the dashboard with Prettier, ESLint and tsc.
+# Checks all C++ with clang-format and clang-tidy, shell with shellcheck, Python with ruff and mypy,
+# and the dashboard with Prettier, ESLint and tsc.
 #
 #   tests/lint.sh [REGEX]    REGEX picks the targets for clang-tidy
 #
@@ -36,7 +36,9 @@ tidy() {
 }
 
 install_packages "${build_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
-cmake --preset lint --log-level=WARNING >/dev/null
+install_python_packages build/venv tests/python/requirements.txt
+cmake --preset lint --log-level=WARNING -DMUSTER_PYTHON=ON \
+  -DPython_EXECUTABLE="$PWD/build/venv/bin/python" >/dev/null
 mkdir -p "$passed"
 export -f tidy
 export passed
@@ -45,9 +47,11 @@ status=0
 project_files '*.h' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror || status=1
 project_files '*.sh' '*.bash' .ci/run deploy/debian/{postinst,postrm,prerm} |
   xargs -0 shellcheck --external-sources || status=1
-project_files '*.py' | xargs -0 -r flake8 --max-line-length 100 || status=1
+build/venv/bin/ruff check --quiet || status=1
+build/venv/bin/ruff format --quiet --check jobclient/python tests/python || status=1
+build/venv/bin/mypy --no-error-summary || status=1
 tests/dashboard/lint/run.sh || status=1
-jq -j --arg pick "${1-}" '.[] | select(.file | test($pick)) | .file, "\u0000", .command, "\u0000"' \
+jq -j --arg pick "${1-}" '.[] | select(.file | test($pick) and (contains("/venv/") | not)) | .file, "\u0000", .command, "\u0000"' \
   build/lint/compile_commands.json |
   xargs -0 -r -n 2 -P "$(nproc)" bash -c 'tidy "$@"' tidy || status=1
 ((status == 0))

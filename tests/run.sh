@@ -28,6 +28,8 @@ install_postgres
 install_slurm
 unpack_prometheus build/unpacked/prometheus
 install_from_conda "$PWD/build/unpacked/conda" "${conda_packages[@]}"
-cmake --preset default --log-level=WARNING -DMUSTER_TESTS=ON
+install_python_packages build/venv tests/python/requirements.txt
+cmake --preset default --log-level=WARNING -DMUSTER_TESTS=ON -DMUSTER_PYTHON=ON \
+  -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 exec "$ctest" --preset default --parallel "$(nproc)" --no-tests=error "${selection[@]}" "$@"

@@ -202,6 +202,24 @@ void check_growth(const JobSpec& spec) {
   }
 }
 
+/// A worker has one folder and one set of streams for all its calls.
+void check_calls(const JobSpec& spec) {
+  const Program& program = spec.program;
+  const auto refuse_if = [](bool given, std::string_view what) {
+    if (given) throw UsageError(fmt::format("a job of calls cannot have {}", what));
+  };
+  refuse_if(!spec.array.has_items() || spec.array.batch > 0 || spec.array.piped ||
+                program.map_reduce || std::ranges::any_of(spec.dependencies, &Dependency::lines),
+            "other tasks than one for each item that a client gives it");
+  refuse_if(!(program.stdin_data + program.stdin_path + program.stdout_path + program.stderr_path +
+              program.log_path)
+                 .empty(),
+            "--stdin, --stdout, --stderr or --log");
+  refuse_if(!program.collect.empty() || !program.creates.empty() || !program.needs.empty(),
+            "--collect, --creates or --needs");
+  refuse_if(!program.task_cwd.empty(), "a placeholder in --cwd");
+}
+
 }  // namespace
 
 void check_job(const JobSpec& spec) {
@@ -213,6 +231,7 @@ void check_job(const JobSpec& spec) {
   check_growth(spec);
   check_shipping(spec);
   check_declared_files(spec);
+  if (spec.array.calls) check_calls(spec);
   if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
                            !spec.program.stdin_path.empty())) {
     throw UsageError("a job whose tasks read blocks has no other stdin");
@@ -254,7 +273,7 @@ void check_options(const JobOptions& options) {
 
 void check_item(const Item& item) {
   try {
-    auto bytes = item.text.size();
+    auto bytes = item.text.size() + item.data.size();
     check_c_string("it", item.text, limits::item_bytes);
     for (const auto& value : item.values) {
       check_c_string("one of its values", value, limits::item_bytes);
@@ -270,6 +289,12 @@ void check_item(const Item& item) {
 
 void check_items(const JobSpec& spec, const std::vector<Item>& items) {
   std::ranges::for_each(items, check_item);
+  for (const Item& item : items) {
+    if (item.data.empty() != spec.array.calls) continue;
+    throw UsageError(spec.array.calls
+                         ? "the job's tasks are calls, so only the program that made it can add any"
+                         : "an item has data only in a job of calls");
+  }
   if (items.empty() || spec.program.map_reduce) return;
   const CommandTemplate command{spec.program, spec.array};
   for (const Item& item : items) command.check_values_in_code(item);

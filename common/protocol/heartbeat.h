@@ -65,7 +65,7 @@ struct RegisterRequest {
   /// Every launch that it holds: waiting, running, or ended and not yet acknowledged. The next
   /// heartbeats report afresh on each one that is past waiting.
   std::vector<LaunchId> launches;
-  std::vector<JobId> kept;  ///< The jobs of which it keeps map output.
+  std::vector<JobId> kept;  ///< The jobs of which it keeps map output or workers.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -153,6 +153,7 @@ struct AttemptResult {
   /// `peak_memory` without mapped files, as far as that is known. 0 if nothing was measured.
   std::uint64_t used_memory = 0;
   bool past_memory_limit = false;  ///< It failed for that reason, or probably did.
+  bool past_time_limit = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -160,7 +161,7 @@ struct AttemptResult {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(out) & BOOST_NVP(err) &
         BOOST_NVP(stderr_tail) & BOOST_NVP(collected) & BOOST_NVP(served_at) & BOOST_NVP(missing) &
         BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) & BOOST_NVP(reused) &
-        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit);
+        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit);
   }
 };
 
@@ -313,7 +314,7 @@ struct OutputRead {
 /// order in which they stand; those that name an unknown launch are ignored.
 struct Actions {
   std::uint64_t number = 0;      ///< 1, 2, ... on each link. Each applies once, in order.
-  std::vector<JobId> release;    ///< Jobs that have ended: their map output is deleted.
+  std::vector<JobId> release;    ///< Jobs that have ended: their map output and workers go.
   bool forget_programs = false;  ///< Launches that it already has keep theirs.
   std::vector<JobProgram> programs;
   std::vector<Launch> launches;

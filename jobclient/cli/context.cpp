@@ -75,7 +75,7 @@ Context::Candidates Context::find_whole_jobs(const std::string& word) {
 }
 
 JobId Context::choose_job(const Candidates& candidates, JobUse use) {
-  const auto& [newest, unfinished, since_unfinished, with_key] = candidates.jobs;
+  const auto& [newest, unfinished, since_unfinished, with_key, named] = candidates.jobs;
   if (since_unfinished.size() <= 1) return *newest;
   const std::string name = quote(candidates.name);
   if (use == JobUse::look) {

@@ -48,6 +48,20 @@ void install_signal_handlers() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
+bool is_interrupted() {
+  // sigpending() shows only signals that this thread blocks.
+  sigset_t stop_signals;
+  sigset_t before;
+  sigset_t pending;
+  sigemptyset(&stop_signals);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&stop_signals, signal);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, &before);
+  sigpending(&pending);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1 ||
+         first_signal != 0;
+}
+
 Interrupt::Interrupt(std::function<void()> react, std::chrono::seconds timeout)
     : thread_([react = std::move(react), timeout] {
         while (sem_wait(&signal_arrived) != 0) continue;

@@ -14,6 +14,9 @@ namespace muster::jobclient {
 /// For `main`. Also turns SIGPIPE into an error of the write that caused it.
 void install_signal_handlers();
 
+/// Whether one of those signals has come, even if no thread has handled it yet.
+bool is_interrupted();
+
 class Interrupt {
  public:
   /// On a signal, `react` runs on a thread of its own, because the main thread may be stuck in a

@@ -22,4 +22,7 @@ add_library(
   unread_input.cpp
   workflow.cpp)
 target_link_libraries(jobclient_input PUBLIC muster::common)
+# The Python module links it.
+set_target_properties(jobclient_input PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(jobclient_input PRIVATE -fno-semantic-interposition)
 add_subdirectory(sources)

@@ -36,7 +36,7 @@ Submitter Submitter::this_process(DescribeFile describe_file) {
   std::error_code error;
   Submitter submitter{.cwd = std::filesystem::current_path(error),
                       .describe_file = std::move(describe_file),
-                      .process = {.umask = ::umask(0),
+                      .process = {.umask = ::umask(0077),
                                   .stack_limit = soft_limit(RLIMIT_STACK),
                                   .open_files_limit = soft_limit(RLIMIT_NOFILE),
                                   .core_limit = soft_limit(RLIMIT_CORE)}};

@@ -200,6 +200,11 @@ FindJobReply JobClient::find_jobs(std::string name) {
   return call<&Jobs::find_job>(*link_, Effect::reads, FindJobRequest{std::move(name)});
 }
 
+std::vector<JobId> JobClient::find_jobs_by_name(std::string name) {
+  const FindJobRequest request{.name = std::move(name), .all = true};
+  return call<&Jobs::find_job>(*link_, Effect::reads, request).named;
+}
+
 std::vector<JobId> JobClient::find_jobs_by_key(std::string submit_key) {
   const FindJobRequest request{.submit_key = std::move(submit_key)};
   return call<&Jobs::find_job>(*link_, Effect::reads, request).with_key;

@@ -35,7 +35,8 @@ std::string action_of(const AddItemsRequest& request) {
 }
 
 std::string action_of(const KillJobRequest& request) {
-  return "kill " + job_or_task(request.job, request.task);
+  return (request.only_waiting ? "cancel what waits of " : "kill ") +
+         job_or_task(request.job, request.task);
 }
 
 std::string action_of(const RetryJobRequest& request) {

@@ -209,6 +209,7 @@ FindJobReply find_jobs(StoreReader& store, const User& user, const FindJobReques
   const std::string& name = request.name;
   FindJobReply reply{.job = store.newest_job(user.name, name)};
   if (name.empty() || !reply.job) return reply;
+  if (request.all) reply.named = store.jobs_named(user.name, name, JobId{});
   reply.unfinished = store.unfinished_jobs_named(user.name, name);
   if (reply.unfinished.empty()) return reply;
   reply.since_unfinished = store.jobs_named(user.name, name, reply.unfinished.front());

@@ -111,6 +111,8 @@ AttemptStatus TaskViewer::attempt_view(const AttemptRecord& attempt, std::uint32
   view.exit_code = result.exit_code;
   view.signal = result.signal;
   view.error = result.error;
+  view.past_memory_limit = result.past_memory_limit;
+  view.past_time_limit = result.past_time_limit;
   if (result.state == AttemptState::failed) view.stderr_tail = stderr_tail_of(result);
   view.status = attempt.progress.status;
   view.stale = attempt.progress.stale;
@@ -161,6 +163,7 @@ TaskResult TaskViewer::result(const TaskRecord& task) {
     if (attempt->result.state == AttemptState::lost) return result;
     result.stdout_data = if_inline(attempt->result.out);
     result.stderr_data = if_inline(attempt->result.err);
+    if (job_.definition.array.calls) result.collected_data = if_inline(attempt->result.collected);
   }
   return result;
 }

@@ -34,7 +34,7 @@ std::uint64_t stored_bytes(const Program& program) {
 std::uint64_t ItemBytes::add(const std::vector<Item>& items) {
   std::uint64_t bytes = 0;
   for (const Item& item : items) {
-    bytes += item.text.size() + size_of_new_files(item.files, hashes_);
+    bytes += item.text.size() + item.data.size() + size_of_new_files(item.files, hashes_);
     for (const std::string& value : item.values) bytes += value.size();
   }
   return bytes;

@@ -13,6 +13,7 @@
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/status_update.h"
 #include "tasktracker/process/attempt_error.h"
+#include "tasktracker/process/attempt_files.h"
 #include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
@@ -93,7 +94,11 @@ void AttemptSupervisor::on_registered(const RegisterReply& reply, ipc::Target jo
 }
 
 void AttemptSupervisor::carry_out(const Effects& effects) {
-  for (const JobId job : effects.discard_map_output) engines_.discard_job(job);
+  for (const JobId job : effects.release) {
+    engines_.discard_job(job);
+    for (const WarmWorker& worker : idle_workers_.take_all_of(job)) dismiss(worker);
+  }
+  if (!idle_workers_.empty()) make_room_for(effects.starts);
   for (const StartAttempt& order : effects.starts) start(order);
   for (auto first = effects.checks.begin(); first != effects.checks.end();) {
     const auto end =
@@ -112,6 +117,40 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
   for (const ReadOutput& order : effects.reads) read_output(order);
 }
 
+/// Calls take their workers first, so that none of those is dismissed for another of the starts.
+void AttemptSupervisor::make_room_for(const std::vector<StartAttempt>& starts) {
+  for (const StartAttempt& order : starts)
+    attempts_[order.id].worker = idle_workers_.take_for(order);
+  for (const StartAttempt& order : starts) {
+    if (idle_workers_.empty()) return;
+    const bool is_cold = !attempts_.at(order.id).worker;
+    for (const WarmWorker& worker :
+         idle_workers_.take_in_the_way_of(order, is_cold, core_.available()))
+      dismiss(worker);
+  }
+}
+
+void AttemptSupervisor::dismiss(const WarmWorker& worker) {
+  launcher_->dismiss(worker.id);
+  committer_.remove(worker.file_prefix, FileAccess{worker.tenant});
+  if (worker.workspace) worker.tenant->give_back(*worker.workspace);
+}
+
+void AttemptSupervisor::prepare_call(const StartAttempt& order, Attempt& attempt,
+                                     TaskBuilder::Task& task) {
+  if (!attempt.worker) {
+    attempt.worker = {.id = WorkerId{raw(order.id)},
+                      .job = order.program,
+                      .units = order.units,
+                      .tenant = attempt.tenant,
+                      .workspace = attempt.workspace,
+                      .file_prefix = attempt.owner.file_prefix + "-worker"};
+  }
+  task.setup.call.value().worker = attempt.worker->id;
+  task.setup.call.value().folder = sandbox_folder(attempt.worker->file_prefix);
+  task.sandbox = attempt.worker->plan_files(order.launch.item);
+}
+
 void AttemptSupervisor::start(const StartAttempt& order) {
   const Launch& launch = order.launch;
   spdlog::debug("starting task {}.{}, attempt {}", raw(launch.job), launch.task, launch.attempt);
@@ -125,6 +164,7 @@ void AttemptSupervisor::start(const StartAttempt& order) {
       engines_.prepare(order, task.setup, attempt.owner.access,
                        task.job->confined ? attempt.token : "");
     }
+    if (task.setup.call) prepare_call(order, attempt, task);
     if (!task.sandbox) return start_processes(id, std::move(task));
     SandboxPlan plan = std::move(*task.sandbox);
     sandboxes_.open(id, std::move(plan),
@@ -142,7 +182,7 @@ void AttemptSupervisor::start(const StartAttempt& order) {
 /// Chooses the attempt's rights, and the folder for its files.
 TaskBuilder::Placement AttemptSupervisor::place(const StartAttempt& order, Attempt& attempt) {
   TaskBuilder::Placement placement{.token = attempt.token};
-  attempt.tenant = tenant_of(order.program->owner);
+  attempt.tenant = attempt.worker ? attempt.worker->tenant : tenant_of(order.program->owner);
   if (attempt.tenant) {
     placement.isolation = attempt.tenant->isolation();
     GpuGrant gpus;
@@ -150,7 +190,8 @@ TaskBuilder::Placement AttemptSupervisor::place(const StartAttempt& order, Attem
       gpus = grant_gpus(order.units.at(gpu_resource), builder_.gpu_variable());
     }
     placement.gpu_names = std::move(gpus.names);
-    attempt.workspace = &attempt.tenant->take_workspace(gpus.devices);
+    attempt.workspace =
+        attempt.worker ? attempt.worker->workspace : &attempt.tenant->take_workspace(gpus.devices);
   }
   const std::string& folder = attempt.workspace ? attempt.workspace->folder : work_folder_;
   attempt.owner.file_prefix = placement.file_prefix = fmt::format("{}/{}", folder, raw(order.id));
@@ -232,10 +273,15 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
     spdlog::warn("a task of job {} failed: {}", raw(attempt.owner.job),
                  printable(end.result.error));
   }
-  if (attempt.workspace) {
-    attempt.tenant->give_back(*std::exchange(attempt.workspace, nullptr));
-    // A user can spoil her own folder, which must not suspend the machine for everyone.
-    end.result.fault = std::min(end.result.fault, FaultOf::machine_for_job);
+  // A user can spoil her own folder, which must not suspend the machine for everyone.
+  if (attempt.workspace) end.result.fault = std::min(end.result.fault, FaultOf::machine_for_job);
+  const Workspace* workspace = std::exchange(attempt.workspace, nullptr);
+  if (std::optional<WarmWorker> worker = std::exchange(attempt.worker, {})) {
+    worker->memory = event.idle_worker.value_or(0);
+    event.idle_worker&& core_.keeps_from(id) ? idle_workers_.add(std::move(*worker))
+                                             : dismiss(*worker);
+  } else if (workspace != nullptr) {
+    attempt.tenant->give_back(*workspace);
   }
   for (const Stream stream : event.dropped) uploader_.discard(attempt.owner, stream);
   attempt.staged = std::move(event.staged);
@@ -246,7 +292,7 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
     uploader_.abandon(id);
   }
   attempt.uploads = end.uploading;
-  engines_.conclude(id, end, core_.keeps_output_of(id));
+  engines_.conclude(id, end, core_.keeps_from(id));
   core_.on_attempt_ended(id, std::move(end), now().instant);
 }
 

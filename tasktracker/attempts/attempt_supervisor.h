@@ -17,6 +17,7 @@
 #include "tasktracker/attempts/spare_checker.h"
 #include "tasktracker/attempts/task_builder.h"
 #include "tasktracker/attempts/uploader.h"
+#include "tasktracker/attempts/warm_workers.h"
 #include "tasktracker/core/core.h"
 #include "tasktracker/launchers/launcher.h"
 #include "tasktracker/mapreduce/engine_supervisor.h"
@@ -61,6 +62,7 @@ class AttemptSupervisor {
     OutputOwner owner;
     std::shared_ptr<Tenant> tenant;        ///< Null if it has the daemon's rights.
     const Workspace* workspace = nullptr;  ///< The tenant's, until the attempt has ended.
+    std::optional<WarmWorker> worker;      ///< Of a call, until it has ended.
     std::string token;  ///< Its task's key to the umbilical. Empty once the attempt has ended.
     TaskProgress progress;
     std::vector<StagedFile> staged;
@@ -68,7 +70,10 @@ class AttemptSupervisor {
     bool has_files = false;
   };
 
+  void make_room_for(const std::vector<StartAttempt>& starts);
   void start(const StartAttempt& order);
+  void prepare_call(const StartAttempt& order, Attempt& attempt, TaskBuilder::Task& task);
+  void dismiss(const WarmWorker& worker);
   TaskBuilder::Placement place(const StartAttempt& order, Attempt& attempt);
   std::shared_ptr<Tenant> tenant_of(const JobOwner& owner);
   void watch_for_idle_tenants();
@@ -89,6 +94,7 @@ class AttemptSupervisor {
   Tenants tenants_;
   bool watches_tenants_ = false;
   std::unordered_map<AttemptId, Attempt> attempts_;
+  IdleWorkers idle_workers_;
   TaskBuilder builder_;
   EngineSupervisor engines_;
   SandboxSupervisor sandboxes_;

@@ -104,6 +104,10 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   const bool piped = start.program->array.piped;
+  if (start.program->array.calls) {
+    task.setup.call = {.data = start.launch.item.data};
+    return task;
+  }
   const bool has_own_files = own.size() > (piped ? 1U : 0U);
   task.setup.has_own_program = has_own_files || !task.setup.cwd.empty() ||
                                (job.command && task.setup.argv[0] != program.command[0]);
@@ -157,7 +161,7 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
                                  command ? command->fixed_env() : std::vector<std::string>{}),
       .stdin_data = program->program.stdin_data,
       .time_limit = program->time_limit,
-      .linger = program->program.linger.value_or(Duration{}),
+      .linger = program->array.calls ? Duration{} : program->program.linger.value_or(Duration{}),
       .process = program->program.process,
       .input_folder = fixed_folder(program->program.stdin_path),
       .output_folders = output_folders(program->program),

@@ -48,7 +48,8 @@ void Core::erase(const Attempt& attempt) {
 
 void Core::apply(Actions actions, Instant now) {
   for (const JobId job : actions.release) {
-    if (kept_.erase(job) > 0) effects_.discard_map_output.push_back(job);
+    if (kept_.erase(job) > 0) effects_.release.push_back(job);
+    with_map_output_.erase(job);
   }
   if (actions.forget_programs) {
     programs_.clear();
@@ -105,7 +106,9 @@ void Core::accept(Launch launch, Instant now) {
     attempt.program = program->second;
     attempt.need = attempt.launch.need(*attempt.program);
     const ArraySpec& array = attempt.program->array;
-    if (array.reducers > 0 && attempt.launch.task <= array.items) kept_.insert(attempt.launch.job);
+    const bool is_map = array.reducers > 0 && attempt.launch.task <= array.items;
+    if (is_map) with_map_output_.insert(attempt.launch.job);
+    if (is_map || array.calls) kept_.insert(attempt.launch.job);
     const Program& task = attempt.program->program;
     if (attempt.launch.spare && !task.creates.empty() && !task.force) {
       effects_.checks.push_back({id, store_, attempt.launch, attempt.program});
@@ -113,7 +116,7 @@ void Core::accept(Launch launch, Instant now) {
   }
 }
 
-bool Core::keeps_output_of(AttemptId id) const {
+bool Core::keeps_from(AttemptId id) const {
   const auto found = attempts_.find(id);
   return found != attempts_.end() && found->second.interruption != Interruption::disowned &&
          kept_.contains(found->second.launch.job);

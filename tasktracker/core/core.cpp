@@ -62,7 +62,8 @@ void Core::on_registered(std::uint64_t link, const RegisterReply& reply, Instant
 
 void Core::start_new_session(Instant now) {
   for (auto next = attempts_.begin(); next != attempts_.end();) disown((next++)->second);
-  for (const JobId job : std::exchange(kept_, {})) effects_.discard_map_output.push_back(job);
+  for (const JobId job : std::exchange(kept_, {})) effects_.release.push_back(job);
+  with_map_output_.clear();
   options_.previous_session = std::exchange(session_, SessionId{random_() | 1});
   store_ = {};
   lose_link(now);
@@ -108,7 +109,7 @@ void Core::lose_link(Instant now) {
 
 void Core::check_limits(Instant now) {
   if (stopping_) return;
-  if (!attempts_.empty() || !kept_.empty()) {
+  if (!attempts_.empty() || !with_map_output_.empty()) {
     idle_since_.reset();
   } else if (!idle_since_) {
     idle_since_ = now;

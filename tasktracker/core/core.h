@@ -93,8 +93,8 @@ class Core {
   Resources available() const { return ledger_.available(); }
   /// The launches that it holds, at any stage.
   std::size_t held() const { return by_launch_.size(); }
-  /// Whether this map attempt's output is to be kept, until Effects::discard_map_output.
-  bool keeps_output_of(AttemptId id) const;
+  /// Whether this attempt's map output or worker is to be kept, until Effects::release.
+  bool keeps_from(AttemptId id) const;
 
  private:
   enum class Stage : std::uint8_t {
@@ -195,8 +195,9 @@ class Core {
   std::set<AttemptId> spares_;
   std::set<std::pair<Instant, AttemptId>> holds_;  ///< Held results, by the hold's end.
   std::size_t running_ = 0;
-  /// The jobs whose map output is kept here: from the first map's launch until `Actions::release`.
+  /// The jobs whose map output or workers are kept here: from a launch until `Actions::release`.
   std::set<JobId> kept_;
+  std::set<JobId> with_map_output_;  ///< Of those. While there is one, the tasktracker is not idle.
 
   std::set<AttemptId> unreported_;
   std::size_t unreported_ends_ = 0;

@@ -47,7 +47,7 @@ enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name
 
 /// To be carried out in the order of the fields.
 struct Effects {
-  std::vector<JobId> discard_map_output;
+  std::vector<JobId> release;        ///< Their map output and their idle workers go.
   std::vector<StartAttempt> starts;  ///< Each must get a Core::on_attempt_ended().
   std::vector<StartAttempt> checks;  ///< Spares that may get a Core::on_up_to_date() instead.
   std::vector<StopAttempt> stops;

@@ -40,6 +40,10 @@ class Launcher {
   /// No attempt runs in it, and none will.
   virtual void close(const Workspace& workspace) = 0;
 
+  /// Ends a worker that an event has called idle. Attempts that start meanwhile wait until it is
+  /// gone, since they may need its memory or its GPU. Ignores any other worker.
+  virtual void dismiss(WorkerId worker) = 0;
+
   // These ignore an attempt that is not running.
 
   /// SIGTERM, then SIGKILL after `grace`. May be repeated with a shorter grace.

@@ -12,6 +12,7 @@
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@ namespace {
 
 constexpr std::int64_t children_key = -1;
 constexpr std::int64_t closing_key = -2;
+constexpr std::int64_t dismissal_key = -3;
 
 constexpr int sweep_period_ms = 10;
 constexpr std::chrono::seconds closing_timeout{2};
@@ -66,13 +68,15 @@ RunnerPool::RunnerPool(Options options, Listener listener)
     : options_(std::move(options)),
       listener_(std::move(listener)),
       epoll_(::epoll_create1(EPOLL_CLOEXEC)),
-      closing_(::eventfd(0, EFD_CLOEXEC)) {
+      closing_(::eventfd(0, EFD_CLOEXEC)),
+      dismissal_timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
   adopt_orphans();
   for (const pid_t child : children_of(::getpid())) inherited_.insert(child);
   const sigset_t signals = child_signal();
   children_.reset(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
   watch(EPOLL_CTL_ADD, children_.get(), EPOLLIN, children_key);
   watch(EPOLL_CTL_ADD, closing_.get(), EPOLLIN, closing_key);
+  watch(EPOLL_CTL_ADD, dismissal_timer_.get(), EPOLLIN | EPOLLET, dismissal_key);
   idle_[nullptr].push_back(add_runner(nullptr));
   thread_ = std::thread{[this] { serve(); }};
 }
@@ -115,19 +119,56 @@ RunnerPool::Key RunnerPool::add_runner(const Workspace* workspace) {
   return key;
 }
 
+RunnerPool::Key RunnerPool::take_runner(const TaskSetup& task, const Workspace* workspace) {
+  if (task.call) {
+    if (const auto warm = with_idle_worker_.extract(task.call->worker)) return warm.mapped();
+  }
+  std::vector<Key>& idle = idle_[workspace];
+  if (idle.empty()) return add_runner(workspace);
+  const Key key = idle.back();
+  idle.pop_back();
+  return key;
+}
+
 void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
                        const Workspace* workspace) {
   const std::lock_guard lock{mutex_};
-  std::vector<Key>& idle = idle_[workspace];
-  if (idle.empty()) idle.push_back(add_runner(workspace));
-  Handle& runner = runners_.at(idle.back());
-  busy_.emplace(id, idle.back());
-  idle.pop_back();
+  const Key key = take_runner(task, workspace);
+  busy_.emplace(id, key);
+  Handle& runner = runners_.at(key);
   runner.attempt = id;
+  const auto worker = task.call ? std::optional{task.call->worker} : std::nullopt;
+  const bool is_warm = std::exchange(runner.worker, worker).has_value();
   RunnerRequest request{.start = std::move(task)};
   if (std::exchange(runner.job, job) != job) request.job = *job;
-  runner.channel.send(request);
-  watch_for_room(runner);
+  if (is_warm || dismissing_.empty()) return send(runner, request);
+  runner.held.push_back(std::move(request));
+}
+
+void RunnerPool::dismiss(WorkerId worker) {
+  const std::lock_guard lock{mutex_};
+  const auto entry = with_idle_worker_.extract(worker);
+  if (!entry) return;
+  Handle& runner = runners_.at(entry.mapped());
+  runner.worker.reset();
+  send(runner, {.dismiss_worker = true});
+  idle_[runner.workspace].push_back(entry.mapped());
+  if (dismissing_.empty()) {
+    const itimerspec limit{.it_value = {.tv_sec = longest_dismissal.count()}};
+    ::timerfd_settime(dismissal_timer_.get(), 0, &limit, nullptr);
+  }
+  dismissing_.insert(entry.mapped());
+}
+
+void RunnerPool::end_dismissal(Key key) {
+  if (dismissing_.erase(key) > 0 && dismissing_.empty()) send_held();
+}
+
+void RunnerPool::send_held() {
+  dismissing_.clear();
+  for (auto& [key, runner] : runners_) {
+    for (const RunnerRequest& request : std::exchange(runner.held, {})) send(runner, request);
+  }
 }
 
 void RunnerPool::close(const Workspace& workspace) {
@@ -143,9 +184,15 @@ void RunnerPool::send(AttemptId id, const RunnerRequest& request) {
   const auto found = busy_.find(id);
   if (found == busy_.end()) return;
   Handle& runner = runners_.at(found->second);
+  if (!runner.held.empty()) return runner.held.push_back(request);
+  send(runner, request);
+}
+
+void RunnerPool::send(Handle& runner, const RunnerRequest& request) {
   runner.channel.send(request);
   watch_for_room(runner);
-  if (runner.process != 0) ::kill(runner.process, SIGCONT);  // A task can stop its parent.
+  // A task can stop its parent.
+  if (runner.process != 0 && !request.start) ::kill(runner.process, SIGCONT);
 }
 
 void RunnerPool::watch_for_room(Handle& runner) {
@@ -167,6 +214,8 @@ void RunnerPool::serve() {
       if (key == closing_key) return;
       if (key == children_key) {
         reap_children(children_.get());
+      } else if (key == dismissal_key) {
+        send_held();
       } else {
         on_runner_ready(static_cast<Key>(key), event.events, received);
       }
@@ -210,11 +259,21 @@ bool RunnerPool::receive_events(Handle& runner, Events& received) {
     }
   }
   while (auto event = runner.channel.receive<AttemptEvent>()) {
+    const Key key = runner.channel.descriptor();
+    if (event->worker_is_gone) {
+      end_dismissal(key);
+      continue;
+    }
     const AttemptId id = runner.attempt.value();
     if (event->result) {
+      if (event->idle_worker) {
+        with_idle_worker_.emplace(runner.worker.value(), key);
+      } else {
+        runner.worker.reset();
+        idle_[runner.workspace].push_back(key);
+      }
       runner.attempt.reset();
       busy_.erase(id);
-      idle_[runner.workspace].push_back(runner.channel.descriptor());
     }
     const bool retires = event->left_processes;
     received.emplace_back(id, std::move(*event));
@@ -243,7 +302,9 @@ void RunnerPool::drop_runner(Key key) {
   if (const auto idle = idle_.find(runner.workspace); idle != idle_.end()) {
     std::erase(idle->second, key);
   }
+  if (runner.worker) with_idle_worker_.erase(*runner.worker);
   runners_.erase(key);
+  end_dismissal(key);
   sweeping_ = true;
 }
 

@@ -43,6 +43,7 @@ class RunnerPool final : public Launcher {
   void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
              const Workspace* workspace) override;
   void close(const Workspace& workspace) override;
+  void dismiss(WorkerId worker) override;
   void stop(AttemptId id, Duration grace) override { send(id, {.stop = grace}); }
   void refuse_output(AttemptId id, RefusedOutput refused) override {
     send(id, {.refused = std::move(refused)});
@@ -61,11 +62,17 @@ class RunnerPool final : public Launcher {
     std::optional<AttemptId> attempt;
     std::shared_ptr<const JobSetup> job;
     bool awaits_room = false;
+    std::optional<WorkerId> worker;
+    std::vector<RunnerRequest> held;  ///< Until no runner is dismissing its worker.
   };
   using Events = std::vector<std::pair<AttemptId, AttemptEvent>>;
 
   Key add_runner(const Workspace* workspace);
+  Key take_runner(const TaskSetup& task, const Workspace* workspace);
   void send(AttemptId id, const RunnerRequest& request);
+  void send(Handle& runner, const RunnerRequest& request);
+  void end_dismissal(Key key);
+  void send_held();
   void watch(int operation, int descriptor, std::uint32_t events, std::int64_t key) const;
   void watch_for_room(Handle& runner);
   void serve();
@@ -80,11 +87,14 @@ class RunnerPool final : public Launcher {
   Descriptor epoll_;
   Descriptor children_;
   Descriptor closing_;
+  Descriptor dismissal_timer_;  ///< A task can stop its runner, which must not hold up the others.
 
   std::mutex mutex_;
   std::map<Key, Handle> runners_;
   /// Stacks: the last used has the warmest caches. A workspace has at most one.
   std::map<const Workspace*, std::vector<Key>> idle_;
+  std::map<WorkerId, Key> with_idle_worker_;
+  std::set<Key> dismissing_;
   std::map<AttemptId, Key> busy_;
   std::set<pid_t> inherited_;  ///< Children that predate our exec, or that we may not kill.
   bool sweeping_ = false;      ///< A runner died, and its processes may still live.

@@ -51,6 +51,21 @@ struct JobSetup {
   }
 };
 
+/// Names a worker within this tasktracker process.
+enum class WorkerId : std::uint64_t {};
+
+/// A task that goes to a worker: see worker.h.
+struct CallSetup {
+  WorkerId worker{};
+  std::string folder;  ///< Has the shipped files of the job and of this call.
+  std::string data;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(worker) & BOOST_NVP(folder) & BOOST_NVP(data);
+  }
+};
+
 struct TaskSetup {
   std::vector<std::string> argv;
   std::vector<std::string> env;  ///< Overrides the job's.
@@ -68,6 +83,7 @@ struct TaskSetup {
   std::vector<std::string> stale_draft_ids;  ///< See `Launch::superseded`.
   std::optional<ReusePlan> reuse;
   std::uint64_t memory_limit = 0;
+  std::optional<CallSetup> call;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -75,7 +91,7 @@ struct TaskSetup {
         BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(log_path) &
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
-        BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit);
+        BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit) & BOOST_NVP(call);
   }
 };
 
@@ -120,17 +136,21 @@ struct StagedFile {
 struct AttemptEvent {
   /// The streams that have grown. With a result: those that are too long to ride along in it.
   std::vector<OutputExtent> output;
-  std::optional<AttemptResult> result;  ///< The task, and all that it started, is gone.
+  std::optional<AttemptResult> result;  ///< All its processes are gone, except a worker's.
   std::vector<StagedFile> staged;
   std::vector<Stream> dropped;    ///< With a result: it keeps only the head of these.
   bool left_processes = false;    ///< It could not kill them, so this runner serves no other task.
   std::string stale;              ///< In one event at most: as in AttemptStatus.
   std::uint64_t used_memory = 0;  ///< If set, the event says only that the peak has grown to this.
+  /// With a result: its worker waits for the next call, and holds so much memory.
+  std::optional<std::uint64_t> idle_worker;
+  bool worker_is_gone = false;  ///< Of no attempt: the answer to `RunnerRequest::dismiss_worker`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(output) & BOOST_NVP(result) & BOOST_NVP(staged) & BOOST_NVP(dropped) &
-        BOOST_NVP(left_processes) & BOOST_NVP(stale) & BOOST_NVP(used_memory);
+        BOOST_NVP(left_processes) & BOOST_NVP(stale) & BOOST_NVP(used_memory) &
+        BOOST_NVP(idle_worker) & BOOST_NVP(worker_is_gone);
   }
 };
 

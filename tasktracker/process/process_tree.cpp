@@ -99,6 +99,14 @@ std::uint64_t resident_memory(const std::vector<pid_t>& processes) {
   return bytes;
 }
 
+std::uint64_t take_peak_memory(pid_t process) {
+  const auto peak = sum_fields(read_proc(proc_path(process, "status")), {"\nVmHWM:"});
+  const Descriptor control{::open(proc_path(process, "clear_refs").c_str(), O_WRONLY | O_CLOEXEC)};
+  constexpr char reset_peak = '5';
+  [[maybe_unused]] const ssize_t written = ::write(control.get(), &reset_peak, 1);
+  return peak.value_or(0);
+}
+
 std::uint64_t proportional_memory(const std::vector<pid_t>& processes) {
   std::uint64_t bytes = 0;
   for (const pid_t process : processes) {

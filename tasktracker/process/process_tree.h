@@ -26,7 +26,10 @@ std::string name_of_process(pid_t process);
 /// of the processes share counts for each.
 std::uint64_t resident_memory(const std::vector<pid_t>& processes);
 
-/// The same, but a shared page is split among its sharers. Its cost grows with the memory.
+/// The kernel's figure for the most that it has had in RAM, which then starts anew.
+std::uint64_t take_peak_memory(pid_t process);
+
+/// resident_memory(), but a shared page is split among its sharers. Its cost grows with the memory.
 std::uint64_t proportional_memory(const std::vector<pid_t>& processes);
 
 }  // namespace muster::tasktracker

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/os/system_time.h"
@@ -26,6 +27,9 @@
 
 namespace muster::tasktracker {
 namespace {
+
+constexpr Duration worker_exit_grace = std::chrono::milliseconds{500};
+constexpr int dismissal_period_ms = 20;
 
 /// A runner obeys only its daemon, so it blocks every signal. It installs no handler and ignores no
 /// signal, so a task only needs an empty mask.
@@ -52,15 +56,27 @@ class Runner {
  public:
   void serve() {
     while (!orphaned_ || attempt_) wait_once();
+    if (worker_) FileAccess{}.remove({worker_->folder()});
+    dismiss_worker();
   }
   void serve_in(const std::string& workspace);
 
  private:
-  enum Source : std::uint8_t { daemon_socket, children, task_out, task_err, source_count };
+  enum Source : std::uint8_t {
+    daemon_socket,
+    children,
+    worker_socket,
+    task_out,
+    task_err,
+    source_count
+  };
 
   void wait_once();
   void read_requests(Instant now);
   void advance_attempt(Instant now);
+  bool reap_idle_children();
+  void dismiss_worker();
+  void tidy_up();
 
   Channel daemon_{Descriptor{STDIN_FILENO}};
   Descriptor children_ = watch_children();
@@ -70,6 +86,7 @@ class Runner {
   bool retired_ = false;           ///< The daemon lives, and will give its work to another runner.
   mode_t own_umask_ = ::umask(0);  ///< For a job that has none.
   std::optional<JobContext> job_;
+  std::optional<Worker> worker_;
   std::optional<RunningAttempt> attempt_;
 };
 
@@ -89,23 +106,32 @@ void Runner::wait_once() {
   std::array<pollfd, source_count> sources{};
   const auto events = static_cast<short>(daemon_.has_unsent() ? POLLIN | POLLOUT : POLLIN);
   sources[daemon_socket] = {orphaned_ ? -1 : daemon_.descriptor(), events};
+  sources[children] = {children_.get(), POLLIN};
   int timeout = -1;
   if (attempt_) {
-    sources[children] = {children_.get(), POLLIN};
+    const bool sends = worker_ && worker_->has_unsent();
+    sources[worker_socket] = {worker_ ? worker_->socket() : -1,
+                              static_cast<short>(sends ? POLLIN | POLLOUT : POLLIN)};
     sources[task_out] = {attempt_->pipe(Stream::out), POLLIN};
     sources[task_err] = {attempt_->pipe(Stream::err), POLLIN};
     const Duration left = std::max(attempt_->deadline() - now().instant, Duration{});
     timeout = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count());
   }
-  ::poll(sources.data(), attempt_ ? sources.size() : 1, timeout);
+  ::poll(sources.data(), attempt_ ? source_count : worker_socket, timeout);
 
   const Instant instant = now().instant;
   if (sources[task_out].revents != 0) attempt_->on_readable(Stream::out, instant);
   if (sources[task_err].revents != 0) attempt_->on_readable(Stream::err, instant);
+  if ((sources[worker_socket].revents & POLLOUT) != 0) worker_->flush();
+  if ((sources[worker_socket].revents & ~POLLOUT) != 0) attempt_->on_worker_readable(instant);
   if (sources[children].revents != 0) {
     signalfd_siginfo signal{};
     [[maybe_unused]] const ssize_t count = ::read(children_.get(), &signal, sizeof signal);
-    attempt_->on_child_ended(instant);
+    if (attempt_) {
+      attempt_->on_child_ended(instant);
+    } else if (reap_idle_children()) {
+      dismiss_worker();  // The next call starts another.
+    }
   }
   if ((sources[daemon_socket].revents & POLLOUT) != 0) daemon_.flush();
   if ((sources[daemon_socket].revents & ~POLLOUT) != 0) read_requests(instant);
@@ -119,6 +145,10 @@ void Runner::read_requests(Instant now) {
     return;
   }
   while (auto request = daemon_.receive<RunnerRequest>()) {
+    if (request->dismiss_worker) {
+      dismiss_worker();
+      daemon_.send(AttemptEvent{.worker_is_gone = true});
+    }
     if (request->job) {
       ::umask(request->job->process.umask.value_or(own_umask_));
       job_.emplace(std::move(*request->job));
@@ -126,7 +156,7 @@ void Runner::read_requests(Instant now) {
     if (request->start) {
       TaskSetup& task = *request->start;
       away_ = !job_.value().setup().cwd.empty() || !task.cwd.empty() || !task.sandbox.empty();
-      attempt_.emplace(*job_, std::move(task), now);
+      attempt_.emplace(*job_, worker_, std::move(task), now);
       job_->make_pipes_ahead();
     }
     if (request->refused && attempt_) attempt_->on_refused(*request->refused);
@@ -153,6 +183,41 @@ void Runner::advance_attempt(Instant now) {
     daemon_.send(end);
   }
   attempt_.reset();
+  if (!worker_) tidy_up();
+}
+
+/// Returns whether the worker was among them.
+bool Runner::reap_idle_children() {
+  bool has_lost_worker = false;
+  for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) {
+    has_lost_worker |= worker_ && child == worker_->process();
+  }
+  return has_lost_worker;
+}
+
+/// Blocks until the worker and all that its calls have started are gone, or will not go.
+void Runner::dismiss_worker() {
+  if (!worker_) return;
+  // With its socket closed, a worker exits as its program would: it flushes files that are open.
+  worker_->hang_up();
+  const Instant start = now().instant;
+  for (bool exiting = ::kill(worker_->process(), 0) == 0;;) {
+    const Duration waited = now().instant - start;
+    exiting &= !reap_idle_children() && waited < worker_exit_grace;
+    const std::vector<pid_t> tree = with_descendants(children_of(::getpid()));
+    if (tree.empty() || waited >= longest_dismissal) break;
+    if (!exiting) std::ranges::for_each(tree, [](pid_t process) { ::kill(process, SIGKILL); });
+    pollfd ended{children_.get(), POLLIN};
+    ::poll(&ended, 1, dismissal_period_ms);
+    signalfd_siginfo signal{};
+    [[maybe_unused]] const ssize_t count = ::read(children_.get(), &signal, sizeof signal);
+  }
+  worker_.reset();
+  tidy_up();
+  shrink_footprint();
+}
+
+void Runner::tidy_up() {
   if (job_.value().setup().confined) empty_private_folders();
   // An idle runner must not keep a job's file system busy.
   if (away_) {

@@ -10,6 +10,9 @@ namespace muster::tasktracker {
 /// `pkill -9 tasktracker` leaves the runners to clean up.
 inline constexpr const char* runner_name = "muster-runner";
 
+/// Past this, a worker's processes that have had SIGKILL are no longer waited for.
+inline constexpr std::chrono::seconds longest_dismissal{3};
+
 /// From the daemon. The runner answers with AttemptEvents.
 struct RunnerRequest {
   std::optional<JobSetup> job;
@@ -17,11 +20,13 @@ struct RunnerRequest {
   std::optional<Duration> stop;          ///< The grace. Ignored if the task has ended meanwhile.
   std::optional<RefusedOutput> refused;  ///< Likewise.
   bool side_effect = false;              ///< Likewise.
+  bool dismiss_worker =
+      false;  ///< Only while no task runs. A worker must go before any other task.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(stop) & BOOST_NVP(refused) &
-        BOOST_NVP(side_effect);
+        BOOST_NVP(side_effect) & BOOST_NVP(dismiss_worker);
   }
 };
 

@@ -70,14 +70,16 @@ bool probably_lacked_memory(const AttemptResult& result, std::uint64_t limit) {
 
 }  // namespace
 
-RunningAttempt::RunningAttempt(JobContext& job, TaskSetup task, Instant now)
+RunningAttempt::RunningAttempt(JobContext& job, std::optional<Worker>& worker, TaskSetup task,
+                               Instant now)
     : job_(job),
+      worker_(worker),
       file_prefix_(task.file_prefix),
       output_(task.file_prefix),
       memory_(task.memory_limit, now) {
   if (job.setup().time_limit) time_limit_at_ = now + *job.setup().time_limit;
   try {
-    start(std::move(task));
+    start(std::move(task), now);
     if (!unreported_staleness_.empty()) growth_due_ = now + growth_delay;
   } catch (const std::exception& error) {
     over_ = true;
@@ -86,7 +88,8 @@ RunningAttempt::RunningAttempt(JobContext& job, TaskSetup task, Instant now)
   }
 }
 
-void RunningAttempt::start(TaskSetup task) {
+void RunningAttempt::start(TaskSetup task, Instant now) {
+  if (worker_) return start_call(task, now);
   const JobSetup& job = job_.setup();
   std::string folder = start_step(
       [&] {
@@ -97,6 +100,12 @@ void RunningAttempt::start(TaskSetup task) {
       },
       [&] { return task.cwd.starts_with('/') || (!task.cwd.empty() && can_enter(job.cwd)); });
   if (task.reuse && reuse_earlier_run(std::move(*task.reuse))) return;
+  if (task.call) {
+    if (folder.starts_with('/') && folder.find("/..") == folder.npos)
+      task.env.push_back("PWD=" + folder);
+    start_step([&] { worker_.emplace(job_, task); }, [] { return false; });
+    return start_call(task, now);
+  }
   const Descriptor input = start_step(
       [&] {
         if (!task.stdin_data.empty()) return sealed_file(task.stdin_data);
@@ -205,7 +214,7 @@ void RunningAttempt::on_child_ended(Instant now) {
     if (WIFEXITED(status)) result_.exit_code = WEXITSTATUS(status);
     if (WIFSIGNALED(status)) result_.signal = signal_name(WTERMSIG(status));
   }
-  over_ = process < 0;
+  over_ = process < 0 || (over_ && leader_ != 0);  // A call may have had its reply.
   // If the attempt is being stopped, its leftovers already have a deadline in `kill_at_`.
   if (over_ || leader_ != 0 || kill_at_) return;
   if (leftovers_) return leftovers_->check_soon(now);
@@ -299,13 +308,15 @@ AttemptEvent RunningAttempt::conclude() {
       fail(error);
     }
   }
+  if (call_result_) conclude_call();
   result_.used_memory = memory_.used(result_.peak_memory);
   result_.peak_memory = std::max(result_.peak_memory, memory_.peak());
   record_run();
   describe_ending();
   const std::optional<ConfinedView>& view = job_.setup().confined;
   if (view && result_.state == AttemptState::failed &&
-      (ending_ == Ending::by_itself || !result_.command_started)) {
+      (ending_ == Ending::by_itself || !result_.command_started) &&
+      !(reply_ && reply_->outcome == CallOutcome::raised)) {
     result_.error +=
         (result_.error.empty() ? "" : "; ") + confinement_advice(*view, result_, unshared_folder_);
   }
@@ -327,6 +338,12 @@ AttemptEvent RunningAttempt::conclude() {
       remove_stream_file(stream_file(file_prefix_, stream));
     }
   }
+  if (call_result_) {
+    const OutputExtent& extent = call_result_->extent();
+    result_.collected = {extent.size, extent.spooled() ? std::string{} : extent.head};
+    if (extent.spooled()) event.output.push_back(extent);
+    if (worker_) event.idle_worker = worker_->memory.resident;
+  }
   if (result_.state == AttemptState::failed && result_.err.data.empty()) {
     result_.stderr_tail = output_.stderr_tail();
   }
@@ -347,6 +364,7 @@ void RunningAttempt::describe_ending() {
     case Ending::time_limit:
       result_.error = fmt::format("it ran past its time limit of {}",
                                   format_duration(*job_.setup().time_limit));
+      result_.past_time_limit = true;
       break;
     case Ending::memory_limit:
       result_.error = fmt::format("it reached a peak of {}, past its memory limit of {}",
@@ -357,6 +375,7 @@ void RunningAttempt::describe_ending() {
       result_.no_retry = result_.exit_code == 0;  // Otherwise the task failed anyway.
       break;
     case Ending::outputs:
+    case Ending::worker_exited:
     case Ending::error:
       break;
   }

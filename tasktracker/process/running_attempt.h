@@ -1,6 +1,6 @@
-/// One attempt inside a runner, from its spawn until its last process is gone. The runner owns it,
-/// and tells it what poll() saw. The runner is a subreaper with no other children, so every process
-/// below it is this attempt's.
+/// One attempt inside a runner, from its spawn until its last process is gone or, for a call, until
+/// its worker has replied. The runner owns it, and tells it what poll() saw. The runner is a
+/// subreaper with no other children, so every process below it is this attempt's.
 #pragma once
 
 #include <array>
@@ -15,6 +15,7 @@
 #include "tasktracker/process/leftovers.h"
 #include "tasktracker/process/memory_watch.h"
 #include "tasktracker/process/task_output.h"
+#include "tasktracker/process/worker.h"
 #include "tasktracker/reuse/declared_files.h"
 
 namespace muster::tasktracker {
@@ -22,11 +23,12 @@ namespace muster::tasktracker {
 class RunningAttempt {
  public:
   /// Spawns the task. If that fails, or the task is up to date, it is over at once, and its result
-  /// says why.
-  RunningAttempt(JobContext& job, TaskSetup task, Instant now);
+  /// says why. A call uses the runner's `worker` or starts one, and resets it if that has ended.
+  RunningAttempt(JobContext& job, std::optional<Worker>& worker, TaskSetup task, Instant now);
 
   int pipe(Stream stream) const { return output_.pipe(stream); }
   void on_readable(Stream stream, Instant now);
+  void on_worker_readable(Instant now);
   void on_child_ended(Instant now);
   /// Call after every wait: it does the work that is due by deadline().
   void on_time(Instant now);
@@ -57,11 +59,19 @@ class RunningAttempt {
     time_limit,
     memory_limit,
     leftovers,
-    outputs,  ///< It exited 0 without those of `--creates`.
+    outputs,        ///< It exited 0 without those of `--creates`.
+    worker_exited,  ///< Before it was ready, or with code 0 in the middle of a call.
     error
   };
 
-  void start(TaskSetup task);
+  void start(TaskSetup task, Instant now);
+
+  // running_call.cpp: what is particular to a call.
+  void start_call(const TaskSetup& task, Instant now);
+  void on_reply(CallReply reply, Instant now);
+  void measure_worker(Instant now);
+  void conclude_call();
+
   bool reuse_earlier_run(ReusePlan plan);
   void record_run();
   void check_leftovers(Instant now);
@@ -72,6 +82,9 @@ class RunningAttempt {
   void describe_ending();
 
   JobContext& job_;
+  std::optional<Worker>& worker_;
+  std::optional<OutputSink> call_result_;  ///< Only for a call.
+  std::optional<CallReply> reply_;
   std::string file_prefix_;
   std::string unshared_folder_;  ///< Its own, if it has started in the empty one instead.
   TaskOutput output_;

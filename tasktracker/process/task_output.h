@@ -2,8 +2,8 @@
 /// owns it. A failure to keep the bytes throws std::runtime_error, which names the path.
 ///
 /// Also a stream that goes to a path comes through a pipe, so that a failed write fails the task
-/// whether or not the task would have noticed. The pipes serve this attempt alone: a process
-/// outside may still hold one after it has ended.
+/// whether or not the task would have noticed. Unless they are a worker's, the pipes serve this
+/// attempt alone: a process outside may still hold one after it has ended.
 #pragma once
 
 #include <array>
@@ -23,6 +23,9 @@ class TaskOutput {
 
   /// Returns the task's descriptors 1 and 2.
   std::array<int, 2> open(const TaskSetup& task, JobContext& job);
+
+  /// Instead of open(), for a call: borrows its worker's pipes, or gives them back.
+  void swap_pipes(std::array<Pipe, 2>& pipes) { pipes_.swap(pipes); }
 
   /// To wait on; negative if nothing comes that way. The runner holds the pipe's other end too, so
   /// the end of a task is known from its processes and never from here.

@@ -14,7 +14,7 @@ namespace muster::tasktracker {
 
 std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   try {
-    plan_.access.run(MakeSandbox{plan_.file_prefix});
+    plan_.access.run(MakeSandbox{plan_.file_prefix, plan_.lasting, plan_.stale});
     for (const ShippedFile& file : plan_.files) place(file, false, stop);
     // The cache is closed to a task with other rights than the daemon's.
     for (const ShippedFile& file : plan_.links) place(file, plan_.access.is_own(), stop);
@@ -32,8 +32,9 @@ std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
 void Sandbox::place(const ShippedFile& file, bool as_link, const std::stop_token& stop) {
   try {
     FileCache::Lease cached = cache_.get(file, stop);
-    plan_.access.run(PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : ""},
-                     {open_file(*cached, O_RDONLY), stop});
+    plan_.access.run(
+        PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : "", plan_.lasting},
+        {open_file(*cached, O_RDONLY), stop});
     if (as_link) linked_.push_back(std::move(cached));
   } catch (const std::exception& error) {
     // A file that this disk has no room for may fit elsewhere. A bad archive is bad everywhere.

@@ -16,9 +16,13 @@ namespace muster::tasktracker {
 struct SandboxPlan {
   std::string file_prefix;         ///< Of its attempt: see attempt_files.h.
   std::vector<ShippedFile> files;  ///< Copied or unpacked, so the task may change them.
-  std::vector<ShippedFile> links;  ///< Only read, and by Muster's own code: a map's split.
+  std::vector<ShippedFile> links;  ///< Only read: a map's split, or a call's values.
   std::vector<std::string> collect;
   FileAccess access;
+
+  /// It is a worker's: it may be there already, and outlives the attempt.
+  bool lasting = false;
+  std::vector<std::string> stale;  ///< The names of files that go first.
 };
 
 class Sandbox {
@@ -28,6 +32,7 @@ class Sandbox {
   /// Makes the folder and puts the files in it. If the task cannot start, returns its result.
   std::optional<AttemptResult> fill(const std::stop_token& stop);
 
+  bool is_lasting() const { return plan_.lasting; }
   /// Adds the collected files to the attempt's last event, and removes the folder.
   void close(AttemptEvent& end, const std::stop_token& stop);
 

@@ -1,5 +1,7 @@
 #include "tasktracker/shipping/sandbox_operations.h"
 
+#include <cerrno>
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/sendfile.h>
@@ -53,7 +55,10 @@ void make_folders_of(const fs::path& name, const fs::path& sandbox) {
 Empty MakeSandbox::operator()(FileContext& /*context*/) const {
   const fs::path folder = sandbox_folder(file_prefix);
   make_private_folder(folder.parent_path());  // A workspace that has had no runner yet.
-  if (::mkdir(folder.c_str(), 0700) != 0) throw_errno("make the folder", folder);
+  if (::mkdir(folder.c_str(), 0700) != 0 && !(may_exist && errno == EEXIST)) {
+    throw_errno("make the folder", folder);
+  }
+  for (const std::string& stale_name : stale) remove_tree(folder / stale_name);
   return {};
 }
 
@@ -63,7 +68,7 @@ Empty PlaceFile::operator()(FileContext& context) const {
   make_folders_of(file.name, sandbox);
   const fs::path path = sandbox / file.name;
   if (!link_to.empty()) {
-    create_symlink(link_to, path);
+    hard_link ? create_hard_link(fs::path{link_to}, path) : create_symlink(link_to, path);
   } else if (file.archive) {
     unpack(source.get(), path, context.stop);
   } else {

@@ -15,12 +15,14 @@ struct MakeSandbox {
   using Result = Empty;
 
   std::string file_prefix;
+  bool may_exist = false;
+  std::vector<std::string> stale;  ///< These are then removed from it.
 
   Result operator()(FileContext& context) const;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(file_prefix);
+    ar& BOOST_NVP(file_prefix) & BOOST_NVP(may_exist) & BOOST_NVP(stale);
   }
 };
 
@@ -31,13 +33,14 @@ struct PlaceFile {
 
   std::string file_prefix;
   ShippedFile file;
-  std::string link_to;  ///< If set, it makes a symbolic link instead.
+  std::string link_to;     ///< If set, it makes a symbolic link instead.
+  bool hard_link = false;  ///< Or this, which outlasts the cache's file.
 
   Result operator()(FileContext& context) const;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(file_prefix) & BOOST_NVP(file) & BOOST_NVP(link_to);
+    ar& BOOST_NVP(file_prefix) & BOOST_NVP(file) & BOOST_NVP(link_to) & BOOST_NVP(hard_link);
   }
 };
 

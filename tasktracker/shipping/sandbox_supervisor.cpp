@@ -31,6 +31,10 @@ void SandboxSupervisor::interrupt(AttemptId id) {
 
 void SandboxSupervisor::close(AttemptId id, AttemptEvent end, Closed closed) {
   Open& open = open_.at(id);
+  if (open.sandbox.is_lasting()) {
+    open_.erase(id);
+    return closed(std::move(end));
+  }
   auto finish = [this, id, &open, end = std::move(end),
                  closed = std::move(closed)](const std::stop_token& stop) mutable {
     open.sandbox.close(end, stop);

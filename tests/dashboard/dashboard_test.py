@@ -9,10 +9,9 @@ import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from selenium.webdriver import ActionChains
-
 from browser import NARROW, WIDE, Browser
 from cluster import Cluster, eventually
+from selenium.webdriver import ActionChains
 from squatter import squat
 
 SKIPPED = 77

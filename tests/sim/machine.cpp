@@ -80,7 +80,7 @@ void Machine::advance_soon() {
 void Machine::advance() {
   advance_due_ = false;
   tasktracker::Effects effects = core_->advance(now());
-  for (const JobId job : effects.discard_map_output) discard_map_output(job);
+  for (const JobId job : effects.release) discard_map_output(job);
   for (tasktracker::StartAttempt& order : effects.starts) start_attempt(std::move(order));
   for (const tasktracker::StopAttempt& order : effects.stops) stop_attempt(order);
   for (const tasktracker::AttemptId id : effects.commits) rename(slots_.at(id));

@@ -14,7 +14,7 @@ bool Machine::reaches(const Machine& other) const {
 }
 
 void Machine::keep_output(const std::shared_ptr<Run>& map) {
-  if (!core_->keeps_output_of(map->order.id)) return;
+  if (!core_->keeps_from(map->order.id)) return;
   map->served_at = {address()};
   map_output_[map->order.launch.job][map->order.launch.id] = map;
 }

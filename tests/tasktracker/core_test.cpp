@@ -27,7 +27,7 @@ TEST_F(TrackerCore, MapOutputIsListedAndKeepsItFromIdlingUntilItIsReleased) {
   answer({{.number = ++last_actions,
            .programs = {{.job = job, .array = {.items = 1, .reducers = 1}}},
            .launches = {{.id = LaunchId{1}, .job = job, .task = 1}}}});
-  EXPECT_TRUE(core->keeps_output_of(attempts.at(1)));
+  EXPECT_TRUE(core->keeps_from(attempts.at(1)));
   end(1);
   order({.acknowledge = {LaunchId{1}}});
   pass(2min);
@@ -38,7 +38,7 @@ TEST_F(TrackerCore, MapOutputIsListedAndKeepsItFromIdlingUntilItIsReleased) {
   EXPECT_THAT(registration.kept, ElementsAre(job));
   accept_registration();
   order({.release = {job, small_job}});
-  EXPECT_THAT(effects.discard_map_output, ElementsAre(job));
+  EXPECT_THAT(effects.release, ElementsAre(job));
   pass(1min);
   EXPECT_EQ(core->stop_reason(), StopReason::idle);
 }

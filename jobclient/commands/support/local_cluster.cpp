@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -28,6 +29,8 @@ constexpr char report_ready = '+';
 constexpr char report_failed = '-';
 
 constexpr int check_interval_ms = 500;
+constexpr int lock_period_ms = 20;
+constexpr int lock_timeout_ms = 5000;
 
 /// Runs `daemon --detach`, which returns when the daemon is ready, and gives the daemon's pid.
 pid_t start_daemon(const std::string& daemon, std::vector<std::string> arguments) {
@@ -61,7 +64,7 @@ bool has_exited(pid_t child) {
 /// Runs in the supervisor process: starts the daemons, waits for the client to go, and cleans up.
 class Supervisor {
  public:
-  Supervisor() {
+  explicit Supervisor(const std::string& kept_folder) : folder_(kept_folder) {
     setsid();  // Out of reach of Ctrl-C, and of a SIGKILL to the client's process group.
     prctl(PR_SET_NAME, "muster-local");
     prctl(PR_SET_CHILD_SUBREAPER, 1);  // The detached daemons, and their orphans, become ours.
@@ -85,31 +88,51 @@ class Supervisor {
            std::ranges::none_of(daemons_, has_exited)) {
     }
 
-    // The daemons' state is temporary. The tasktracker's runners end the tasks when it dies.
+    // What the jobtracker has said is on disk. The tasktracker's runners end the tasks when it
+    // dies.
     for (const pid_t daemon : daemons_) kill(daemon, SIGKILL);
     while (wait(nullptr) > 0) continue;
-    if (!folder_.empty()) remove_tree(folder_);
+    if (is_temporary_) remove_tree(folder_);
   }
 
  private:
-  void start(std::vector<std::string> flags) {
+  void make_temporary_folder() {
     const char* chosen = std::getenv("TMPDIR");
     const fs::path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
     std::string folder = parent / "muster-local-XXXXXX";
     if (mkdtemp(folder.data()) == nullptr) throw_errno("make a temporary folder in", parent);
     folder_ = folder;
+    is_temporary_ = true;
+  }
+
+  /// The supervisor of a client that has just died may still be at work in it.
+  void lock_kept_folder() {
+    make_private_folder(folder_);
+    lock_ = open_file(folder_ + "/supervisor.lock", O_RDWR | O_CREAT);
+    for (int waited_ms = 0; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0;
+         waited_ms += lock_period_ms) {
+      if (waited_ms >= lock_timeout_ms) throw std::runtime_error("another program uses " + folder_);
+      poll(nullptr, 0, lock_period_ms);
+    }
+  }
+
+  void start(std::vector<std::string> flags) {
+    folder_.empty() ? make_temporary_folder() : lock_kept_folder();
     daemons_.push_back(start_daemon("jobtracker", {"--dir", folder_, "--listen", "off"}));
     flags.insert(flags.end(), {"--dir", folder_, "--work-dir", folder_ + "/work", "--trust-users"});
     daemons_.push_back(start_daemon("tasktracker", std::move(flags)));
   }
 
   std::string folder_;
+  bool is_temporary_ = false;
+  Descriptor lock_;
   std::vector<pid_t> daemons_;
 };
 
 }  // namespace
 
-LocalCluster::LocalCluster(std::optional<std::int64_t> cpus, bool hand_out_gpus) {
+LocalCluster::LocalCluster(std::optional<std::int64_t> cpus, bool hand_out_gpus,
+                           const std::string& kept_folder) {
   std::vector<std::string> flags;
   if (cpus) flags.push_back(fmt::format("--cpus={}", *cpus));
   if (!hand_out_gpus) flags.emplace_back("--resource=gpu:0");
@@ -121,7 +144,7 @@ LocalCluster::LocalCluster(std::optional<std::int64_t> cpus, bool hand_out_gpus)
   if (supervisor_ < 0) throw_errno("start a local cluster");
   if (supervisor_ == 0) {
     close(link[0]);
-    Supervisor().run(link[1], std::move(flags));
+    Supervisor(kept_folder).run(link[1], std::move(flags));
     _exit(0);
   }
   close(link[1]);

@@ -21,8 +21,10 @@ class LocalCluster {
   /// Returns once both daemons are ready. It forks, so no other thread may be running yet.
   /// With no `cpus`, the tasktracker offers what it finds. Unless it is to `hand_out_gpus`, it
   /// offers none, and every task sees those that this process sees.
-  explicit LocalCluster(std::optional<std::int64_t> cpus, bool hand_out_gpus = false);
-  /// Returns once nothing is left.
+  /// A `kept_folder` takes the place of the temporary one, and stays with its jobs in it.
+  explicit LocalCluster(std::optional<std::int64_t> cpus, bool hand_out_gpus = false,
+                        const std::string& kept_folder = {});
+  /// Returns once nothing else is left.
   ~LocalCluster();
 
   /// The cluster's `--dir`.

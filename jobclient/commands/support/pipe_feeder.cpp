@@ -9,6 +9,7 @@
 
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
+#include "jobclient/cli/interrupt.h"
 #include "jobclient/input/sources/source_file.h"
 
 namespace muster::jobclient {
@@ -129,6 +130,8 @@ void PipeFeeder::feed(JobClient& client, JobId job) {
       } else {
         client.wait_for_job({.job = job, .timeout = backlog_check});
       }
+      // Ctrl-C also ends the pipe's writer. Closed now, the job could succeed before it is killed.
+      if (is_interrupted()) return;
       if (stopping_) break;
       request.close = error_ || stream_->has_ended();
       const bool is_last = request.close;

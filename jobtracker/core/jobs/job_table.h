@@ -95,6 +95,10 @@ class JobTable {
   void skip_all(const Job& job, const std::string& reason);
   /// Tasks that wait end at once, and those that run when their tasktrackers confirm.
   void kill(const Job& job, IndexSet::Interval tasks, Duration grace);
+  /// All its tasks, and it gets no more.
+  void kill_job(const Job& job, Duration grace);
+  /// Only those of the tasks that no tasktracker has.
+  void kill_waiting(const Job& job, IndexSet::Interval tasks);
 
   // These serve `retry`, and give tasks their full number of retries again.
 

@@ -152,8 +152,18 @@ void JobTable::skip_all(const Job& job, const std::string& reason) {
   skip(job, job.all_tasks(), reason);
 }
 
-void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {
+void JobTable::kill_job(const Job& job, Duration grace) {
+  if (stop(job, State::killed) || job.open_tasks() > 0 || job.is_retrying())
+    apply(job, JobEvent::kill);
+  kill(job, {0, job.numbering.size()}, grace);
+}
+
+void JobTable::kill_waiting(const Job& job, IndexSet::Interval tasks) {
   end_waiting(own(job), {tasks.begin, tasks.end}, State::killed);
+}
+
+void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {
+  kill_waiting(job, tasks);
   for (auto it = job.tasks().lower_bound(tasks.begin);
        it != job.tasks().end() && it->first < tasks.end; ++it) {
     const Task& task = it->second;

@@ -25,6 +25,7 @@ struct Digest {
     add(item.text);
     add(item.values);
     add(item.files);
+    if (!item.data.empty()) add(item.data);
   }
 
   void add(const ShippedFile& file) {

@@ -7,8 +7,9 @@
 
 namespace muster::jobtracker {
 
-FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const Program& program,
+FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const JobSpec& spec,
                             const std::vector<std::string>& shared_env) {
+  const Program& program = spec.program;
   FolderChoice choice;
   if (shape.owner.admin || pool.count_suited(shape) == 0) return choice;
   const auto require = [&](const std::string& folder, std::string_view otherwise) {
@@ -20,7 +21,8 @@ FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const Program&
                                   choice.warning.empty() ? "its tasks run confined:" : ";",
                                   printable(folder), otherwise);
   };
-  if (program.files.empty() && program.collect.empty() && !program.map_reduce) {
+  if (spec.array.calls ||
+      (program.files.empty() && program.collect.empty() && !program.map_reduce)) {
     require(program.resolved_cwd.empty() ? program.cwd : program.resolved_cwd,
             "they start in an empty, read-only folder");
   }

@@ -16,7 +16,7 @@ struct FolderChoice {
 };
 
 /// `shared_env` lies under the program's own.
-FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const Program& program,
+FolderChoice choose_folders(const TrackerPool& pool, Shape shape, const JobSpec& spec,
                             const std::vector<std::string>& shared_env);
 
 }  // namespace muster::jobtracker

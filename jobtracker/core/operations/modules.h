@@ -7,6 +7,7 @@
 #include "jobtracker/core/operations/waiters.h"
 #include "jobtracker/core/rules/dependencies.h"
 #include "jobtracker/core/rules/grants.h"
+#include "jobtracker/core/rules/keepers.h"
 #include "jobtracker/core/rules/line_feeds.h"
 #include "jobtracker/core/rules/memory_claims.h"
 #include "jobtracker/core/rules/stages.h"
@@ -22,10 +23,11 @@ struct Modules : Context {
   TrackerTable trackers{*this, scheduler};
   JobTable jobs{*this,
                 trackers,
-                {&usage, &stages, &dependencies, &health, &streaks, &grants, &memory, &growth,
-                 &feeds, &scheduler, &tally, &waiters}};
+                {&usage, &stages, &keepers, &dependencies, &health, &streaks, &grants, &memory,
+                 &growth, &feeds, &scheduler, &tally, &waiters}};
 
-  Stages stages{*this, trackers, jobs};
+  Stages stages{*this, jobs};
+  Keepers keepers{trackers, jobs};
   Dependencies dependencies{jobs};
   Health health{*this, trackers, jobs};
   FailureStreaks streaks{*this, trackers, jobs};

@@ -192,7 +192,7 @@ void Core::register_tracker(const User& caller, RegisterRequest request,
       if (tracker == nullptr || tracker->record().lost) tracker = &admit(core, caller, request);
       core.trackers.open_link(*tracker, request, caller.name);
       reconcile(core, *tracker, std::move(request.launches));
-      for (const JobId job : request.kept) core.stages.note_output(*tracker, job);
+      for (const JobId job : request.kept) core.keepers.add(*tracker, job);
     }
     if (tracker->record().registrant.personal) {
       accepted.personal_to = caller.name;

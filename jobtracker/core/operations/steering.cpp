@@ -24,9 +24,8 @@ void kill_tasks(Modules& core, const Job& job, const User& /*user*/,
   if (request.grace < Duration{} || request.grace > limits::duration) {
     throw UsageError("the grace must be from 0 to 10 years");
   }
-  if (!request.task &&
-      (core.jobs.stop(job, State::killed) || job.open_tasks() > 0 || job.is_retrying()))
-    core.jobs.apply(job, JobEvent::kill);
+  if (request.only_waiting) return core.jobs.kill_waiting(job, tasks_named(job, request.task));
+  if (!request.task) return core.jobs.kill_job(job, request.grace);
   core.jobs.kill(job, tasks_named(job, request.task), request.grace);
 }
 

@@ -217,7 +217,7 @@ class Submission : public std::enable_shared_from_this<Submission> {
                       .labels = job.spec.options.require,
                       .owner = core_.users.owner_of(user_.name)};
     const std::vector<std::string> none;
-    FolderChoice choice = choose_folders(core_.trackers.pool(), shape, job.spec.program,
+    FolderChoice choice = choose_folders(core_.trackers.pool(), shape, job.spec,
                                          job.shares_env ? request_.env : none);
     if (folder_warning_.empty()) folder_warning_ = std::move(choice.warning);
     return std::move(choice.required);

@@ -83,6 +83,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--pipe", job.spec.array.piped);
   option("--joblog", options.lists_every_end);
   option("--open", job.spec.array.open, job.spec.array.lease, job.spec.array.null_lines);
+  option("the kind of job", job.spec.array.calls, job.spec.array.lease_kills);
 }
 
 }  // namespace

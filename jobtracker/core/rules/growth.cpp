@@ -1,5 +1,7 @@
 #include "jobtracker/core/rules/growth.h"
 
+#include <muster/common/job_requests.h>
+
 #include "common/text/units.h"
 #include "jobtracker/records/stored_bytes.h"
 
@@ -28,6 +30,9 @@ void Growth::renew_lease(const Job& job) {
   const std::optional<Duration> lease = job.definition->array.lease;
   if (!lease || !job.record().is_growing()) return;
   leases_[job.id()] = context_.timers.start(context_.now.instant + *lease, [this, &job, lease] {
+    if (job.definition->array.lease_kills && job.record().is_growing()) {
+      return jobs_.kill_job(job, KillJobRequest{}.grace);
+    }
     fail(job, fmt::format("the client that gave it its items was silent for {}, so some may be "
                           "missing",
                           format_duration(*lease)));

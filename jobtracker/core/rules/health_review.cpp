@@ -177,16 +177,17 @@ Health::Evidence Health::gather_evidence(const Job& job) {
   return evidence;
 }
 
-/// Lets the tasks that wait for a tasktracker that they have not tried go to what there is.
-/// Returns whether any do.
+/// Lets the tasks that wait for a tasktracker that they have not tried, or for one with enough
+/// memory, go to what there is. Returns whether any do.
 bool Health::ease_restrictions(const Job& job) {
   std::vector<std::pair<TaskIndex, Restriction>> eased;
   for (const auto& [restriction, indices] : job.open().restricted) {
-    if (!restriction.could_not_start) continue;
+    const bool needs_only_memory = restriction.outgrown > 0 && restriction.not_on.empty();
+    if (!restriction.could_not_start && !needs_only_memory) continue;
     const TrackersLeft left = trackers_left(job, restriction.outgrown, restriction.not_on);
     Restriction milder = restriction;
     milder.despite_exclusion = left == TrackersLeft::only_excluded;
-    if (left == TrackersLeft::none)
+    if (left == TrackersLeft::none && restriction.could_not_start)
       milder = {.risk = restriction.risk, .outgrown = restriction.outgrown};
     if (milder == restriction) continue;
     for (const TaskIndex index : indices) eased.emplace_back(index, milder);

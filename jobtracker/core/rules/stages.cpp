@@ -41,8 +41,7 @@ std::vector<MapSource> read_map_sources(RecordReader& reader, JobId job, std::ui
 
 void Stages::place_barrier(const Job& job) {
   if (!has_two_stages(job) || job.ended()) return;
-  const bool awaits_maps =
-      job.record().maps_succeeded < count_maps(job) || shuffles_[job.id()].reads > 0;
+  const bool awaits_maps = job.record().maps_succeeded < count_maps(job) || reads_[job.id()] > 0;
   jobs_.set_barrier(job, awaits_maps ? count_maps(job) : job.numbering.size());
 }
 
@@ -71,12 +70,12 @@ void Stages::on_result(const LiveAttempt& attempt, const AttemptResult& result, 
                 [&job](MapOutput map) { return map.task == 0 || map.task > count_maps(job); });
   if (missing.empty()) return;
   // Until the read is back, a reduce would only be sent to the same places again.
-  ++shuffles_[job.id()].reads;
+  ++reads_[job.id()];
   place_barrier(job);
   context_.journal.read([id = job.id(), missing](
                             RecordReader& reader) { return read_missed_maps(reader, id, missing); },
                         [this, &job, cause = result.error](std::vector<TaskRecord> maps) {
-                          --shuffles_[job.id()].reads;
+                          --reads_[job.id()];
                           if (job.open_tasks() > 0) rerun(job, std::move(maps), cause);
                           place_barrier(job);
                         });
@@ -95,29 +94,8 @@ void Stages::rerun(const Job& job, std::vector<TaskRecord> maps, const std::stri
   }
 }
 
-void Stages::on_attempt_added(const LiveAttempt& attempt) {
-  // One that is out of touch says what it has when it registers.
-  if (has_two_stages(attempt.job) && attempt.tracker.link)
-    note_output(attempt.tracker, attempt.job.id());
-}
-
-void Stages::note_output(const Tracker& tracker, JobId id) {
-  const Job* job = jobs_.find(id);
-  if (job != nullptr && !job->ended()) {
-    shuffles_[id].holders.insert(tracker.session());
-  } else {
-    trackers_.actions_for(tracker)->release.push_back(id);
-  }
-}
-
 void Stages::on_ended(const Job& job) {
-  if (!has_two_stages(job)) return;
-  jobs_.note_output_discarded(job);
-  for (const SessionId session : std::exchange(shuffles_[job.id()].holders, {})) {
-    const Tracker* tracker = trackers_.find(session);
-    if (tracker != nullptr && tracker->link)
-      trackers_.actions_for(*tracker)->release.push_back(job.id());
-  }
+  if (has_two_stages(job)) jobs_.note_output_discarded(job);
 }
 
 }  // namespace muster::jobtracker

@@ -4,7 +4,6 @@
 /// maps run again.
 #pragma once
 
-#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -22,33 +21,23 @@ std::vector<MapSource> read_map_sources(RecordReader& reader, JobId job, std::ui
 
 class Stages final : public JobObserver {
  public:
-  Stages(Context& context, TrackerTable& trackers, JobTable& jobs)
-      : context_(context), trackers_(trackers), jobs_(jobs) {}
-
-  /// The tasktracker may have map output of the job, and is told when that can go.
-  void note_output(const Tracker& tracker, JobId id);
+  Stages(Context& context, JobTable& jobs) : context_(context), jobs_(jobs) {}
 
  private:
-  struct Shuffle {
-    std::set<SessionId> holders;  ///< Tasktrackers that may have output of the maps.
-    std::uint32_t reads = 0;      ///< Of maps that a reduce has missed. Meanwhile no reduce starts.
-  };
-
   void on_opened(const Job& job) override { place_barrier(job); }
   void on_changed(const Job& job) override;
   void on_ended(const Job& job) override;
-  void on_unloaded(JobId job) override { shuffles_.erase(job); }
+  void on_unloaded(JobId job) override { reads_.erase(job); }
   void on_tasks_ended(const Job& job, IndexSet::Interval tasks, State state) override;
-  void on_attempt_added(const LiveAttempt& attempt) override;
   void on_result(const LiveAttempt& attempt, const AttemptResult& result, State next) override;
 
   void place_barrier(const Job& job);
   void rerun(const Job& job, std::vector<TaskRecord> maps, const std::string& cause);
 
   Context& context_;
-  TrackerTable& trackers_;
   JobTable& jobs_;
-  std::unordered_map<JobId, Shuffle> shuffles_;
+  /// Of maps that a reduce has missed. Meanwhile no reduce starts.
+  std::unordered_map<JobId, std::uint32_t> reads_;
 };
 
 }  // namespace muster::jobtracker

@@ -8,7 +8,7 @@ slots=2
 tasktracker_flags=()
 taskvine_prefix=$PWD/build/taskvine
 
-# enter_own_network SET_UP: calls that function, which may download, and then starts the benchmark
+# enter_own_network STEP...: calls those functions, which may download, and then starts the benchmark
 # again in a network that has only loopback. TaskVine cannot be told on which address to listen.
 enter_own_network() {
   if [[ -n ${MUSTER_BENCH_OWN_NETWORK-} ]]; then
@@ -20,6 +20,15 @@ enter_own_network() {
     trap 'clean_up; rm -rf "$in_memory" "$database"' EXIT
     return
   fi
+  local step
+  for step; do "$step"; done
+  clean_up
+  local as_user=()
+  ((EUID == 0)) || as_user=(--map-current-user --keep-caps)
+  MUSTER_BENCH_OWN_NETWORK=1 exec unshare --net "${as_user[@]}" bash "$0" "$size_option"
+}
+
+install_peers() {
   install_packages "${peer_packages[@]}"
   install_from_conda "$taskvine_prefix" "${peer_conda_packages[@]}"
   if [[ ! -x $taskvine_prefix/bin/vine_worker ]]; then
@@ -27,11 +36,6 @@ enter_own_network() {
       "${peer_conda_packages[*]} in $taskvine_prefix" >&2
     exit 1
   fi
-  "$1"
-  clean_up
-  local as_user=()
-  ((EUID == 0)) || as_user=(--map-current-user --keep-caps)
-  MUSTER_BENCH_OWN_NETWORK=1 exec unshare --net "${as_user[@]}" bash "$0" "$size_option"
 }
 
 # take_turns ROUND NAMES COMMAND...: calls COMMAND with each of the names as its last word. The order

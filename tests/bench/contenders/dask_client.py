@@ -5,7 +5,6 @@ import sys
 
 import dask.config
 from distributed import Client, LocalCluster
-
 from timing import answer_requests
 
 SETTINGS = {

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import ndcctools.taskvine as vine
-
 from timing import answer_requests
 
 SETTINGS = {

@@ -8,7 +8,7 @@ work_ms=$(sized 900 300) # For each slot in one run, which has two tasks for a s
 lengths_ms=$(sized "1 3 10 30 100 300 1000" "1 10 100 1000")
 
 set_up() { build_targets jobtracker tasktracker jobclient spawn_loop; }
-enter_own_network set_up
+enter_own_network install_peers set_up
 
 start_cluster "$MUSTER_DIR"
 connect_peers

@@ -6,7 +6,7 @@ source tests/bench/contenders/contenders.sh
 rounds=$(sized 201 51)
 
 set_up() { build_targets jobtracker tasktracker jobclient connected_client; }
-enter_own_network set_up
+enter_own_network install_peers set_up
 
 start_cluster "$MUSTER_DIR"
 connect muster connected_client "$MUSTER_DIR/access.json"

@@ -15,7 +15,7 @@ set_up() {
   build_targets jobtracker tasktracker jobclient spawn_loop slow_sync
   build_release >/dev/null
 }
-enter_own_network set_up
+enter_own_network install_peers set_up
 
 tests/e2e/support/postgres.sh "$database" "$PWD/build/tests/postgres" 2>"$scratch/postgres.log" &
 url="postgresql://muster@/postgres?host=$database&port=5432"

@@ -25,10 +25,11 @@ struct JobRequest {
 struct FindJobRequest {
   std::string name;        ///< The caller's newest job of this name; empty for the newest of all.
   std::string submit_key;  ///< If set, the reply has only `with_key`.
+  bool all = false;        ///< The reply also has `named`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(name) & BOOST_NVP(submit_key);
+    ar& BOOST_NVP(name) & BOOST_NVP(submit_key) & BOOST_NVP(all);
   }
 };
 
@@ -41,10 +42,12 @@ struct FindJobReply {
   std::vector<JobId> since_unfinished;
 
   std::vector<JobId> with_key;  ///< The caller's jobs that were submitted with that key.
+  std::vector<JobId> named;     ///< All the caller's jobs of that name, ascending.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(unfinished) & BOOST_NVP(since_unfinished) & BOOST_NVP(with_key);
+    ar& BOOST_NVP(job) & BOOST_NVP(unfinished) & BOOST_NVP(since_unfinished) & BOOST_NVP(with_key) &
+        BOOST_NVP(named);
   }
 };
 
@@ -114,10 +117,12 @@ struct TaskResult {
   std::optional<std::string> stderr_data;
 
   std::vector<std::string> values;  ///< The item's. Only for `every_task` and `every_end`.
+  std::optional<std::string> collected_data;  ///< As `stdout_data`, for a job that has `calls`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(status) & BOOST_NVP(stdout_data) & BOOST_NVP(stderr_data) & BOOST_NVP(values);
+    ar& BOOST_NVP(status) & BOOST_NVP(stdout_data) & BOOST_NVP(stderr_data) & BOOST_NVP(values) &
+        BOOST_NVP(collected_data);
   }
 };
 

@@ -99,10 +99,12 @@ struct KillJobRequest {
   JobId job{};
   std::optional<TaskNumber> task;            ///< None: the whole job.
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
+  /// Leaves alone the tasks that a tasktracker has, and an open job stays open.
+  bool only_waiting = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(grace);
+    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(grace) & BOOST_NVP(only_waiting);
   }
 };
 

@@ -49,16 +49,18 @@ struct Item {
   std::string text;                 ///< What `{}` and `MUSTER_ITEM` stand for.
   std::vector<std::string> values;  ///< One for each of `ArraySpec::fields`.
   std::vector<ShippedFile> files;   ///< For this task alone.
+  std::string data;                 ///< Any bytes, for the worker of a job that has `calls`.
 
   bool operator==(const Item&) const = default;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(text) & BOOST_NVP(values) & BOOST_NVP(files);
+    ar& BOOST_NVP(text) & BOOST_NVP(values) & BOOST_NVP(files) & BOOST_NVP(data);
   }
 };
 
 inline constexpr const char* block_file_name = ".muster-stdin";
+inline constexpr const char* call_result_name = "result";
 
 /// The tasks of a job: one for each number of `ranges`, or one for each item. With neither, the
 /// job has task 1 alone and its command has no placeholders. With both, the ranges are the items'
@@ -90,7 +92,12 @@ struct ArraySpec {
   bool open = false;
   /// An open job is closed, and fails, once add_items() has not been called on it for this long.
   std::optional<Duration> lease;
-  bool null_lines = false;  ///< The lines of a Dependency end in NUL bytes.
+  bool null_lines = false;   ///< The lines of a Dependency end in NUL bytes.
+  bool lease_kills = false;  ///< At the lease's end the job is killed, with its running tasks.
+
+  /// Each task is a call to a worker: a process of the job's command that stays for the next call.
+  /// It is given the item's `data`, and its reply is collected as a file named `call_result_name`.
+  bool calls = false;
 
   /// Whether its tasks are those of items, however few.
   bool has_items() const { return items > 0 || allow_empty || open; }
@@ -99,7 +106,8 @@ struct ArraySpec {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(ranges) & BOOST_NVP(items) & BOOST_NVP(fields) & BOOST_NVP(reducers) &
         BOOST_NVP(digits) & BOOST_NVP(allow_empty) & BOOST_NVP(batch) & BOOST_NVP(piped) &
-        BOOST_NVP(open) & BOOST_NVP(lease) & BOOST_NVP(null_lines);
+        BOOST_NVP(open) & BOOST_NVP(lease) & BOOST_NVP(null_lines) & BOOST_NVP(lease_kills) &
+        BOOST_NVP(calls);
   }
 };
 

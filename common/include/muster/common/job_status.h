@@ -74,6 +74,8 @@ struct AttemptStatus {
   FaultOf fault = FaultOf::task;  ///< Of a failed attempt.
   std::string stale;  ///< Why its task was not up to date, as words that follow "since".
   std::uint64_t memory_claim = 0;  ///< Bytes. Also its limit, unless the job has no `--memory`.
+  bool past_memory_limit = false;  ///< It failed for that reason, or probably did.
+  bool past_time_limit = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -82,7 +84,8 @@ struct AttemptStatus {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(stdout_size) &
         BOOST_NVP(stderr_size) & BOOST_NVP(stderr_tail) & BOOST_NVP(progress) & BOOST_NVP(status) &
         BOOST_NVP(counters) & BOOST_NVP(collected_size) & BOOST_NVP(command_started) &
-        BOOST_NVP(fault) & BOOST_NVP(stale) & BOOST_NVP(memory_claim);
+        BOOST_NVP(fault) & BOOST_NVP(stale) & BOOST_NVP(memory_claim) &
+        BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit);
   }
 };
 

@@ -110,6 +110,8 @@ class JobClient {
   std::optional<JobId> find_job(std::string name = {});
   /// The same, with the jobs of that name that have not ended.
   FindJobReply find_jobs(std::string name);
+  /// All the caller's jobs of that name, oldest first.
+  std::vector<JobId> find_jobs_by_name(std::string name);
   /// The caller's jobs that were submitted with this key.
   std::vector<JobId> find_jobs_by_key(std::string submit_key);
   JobStatus get_job_status(JobId job);

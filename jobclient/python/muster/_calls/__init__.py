@@ -1,0 +1,1 @@
+"""How a call and its outcome become bytes, and what makes two calls the same."""

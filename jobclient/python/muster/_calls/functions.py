@@ -1,0 +1,105 @@
+"""Packs the function of a call, and knows when it need not do that again."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from operator import is_
+from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
+from typing import Any
+
+from .bytecode import global_names
+from .identity import digest_of
+from .packing import Packed, Packer, Shared
+from .reducing import ATOMS
+
+_MOST_KEPT = 64
+_LONGEST_NAME = 200
+_FIXED_KINDS = ATOMS | {FunctionType, BuiltinFunctionType, ModuleType, Shared, range}
+
+
+@dataclass(slots=True)
+class Function:
+    name: str
+    packed: Packed
+    digest: bytes
+    reusable: bool
+    """Whether a worker may load it once for many calls. It then keeps its globals between them."""
+
+
+def name_of(function: object) -> str:
+    while isinstance(function, functools.partial):
+        function = function.func
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", None)
+    text = str(name or type(function).__qualname__).replace(".<locals>", "")
+    return "".join(filter(str.isprintable, text[:_LONGEST_NAME]))
+
+
+def _is_fixed(value: object) -> bool:
+    """Whether it cannot change, except for the parts of a function or a class."""
+    if type(value) is tuple:
+        return all(map(_is_fixed, value))
+    return type(value) in _FIXED_KINDS or isinstance(value, type)
+
+
+def _own_values(function: FunctionType) -> Iterator[object]:
+    yield function.__defaults__
+    yield from (function.__kwdefaults__ or {}).values()
+    yield from vars(function).values()
+    for cell in function.__closure__ or ():
+        yield CellType if cell == _EMPTY_CELL else cell.cell_contents
+
+
+_EMPTY_CELL = CellType()
+
+
+class _Watch:
+    """All that the pickle of some functions was made of."""
+
+    def __init__(self, functions: list[FunctionType]) -> None:
+        self._functions = [(each, global_names(each.__code__)) for each in functions]
+        self._codes = [each.__code__ for each in functions]
+        self.values = self._current()
+
+    def _current(self) -> list[object]:
+        values: list[object] = []
+        for function, names in self._functions:
+            values += _own_values(function)
+            values += [function.__globals__.get(name, _Watch) for name in names]
+        return values
+
+    def is_unchanged(self) -> bool:
+        current = self._current()
+        codes = [function.__code__ for function, _ in self._functions]
+        return len(current) == len(self.values) and all(
+            map(is_, current + codes, self.values + self._codes)
+        )
+
+
+class FunctionPacker:
+    def __init__(self, packer: Packer, with_digests: bool) -> None:
+        self._packer = packer
+        self._with_digests = with_digests
+        self._kept: dict[FunctionType, tuple[_Watch, Function]] = {}
+
+    def pack(self, function: Callable[..., Any]) -> Function:
+        """With its globals and its closure as they are now."""
+        is_plain = type(function) is FunctionType
+        if type(function) is FunctionType and (kept := self._kept.get(function)):
+            if kept[0].is_unchanged():
+                return kept[1]
+
+        packed = self._packer.pack([function])
+        functions = [each for each in packed.by_value if isinstance(each, FunctionType)]
+        reusable = is_plain and all(
+            _is_fixed(value) for each in functions for value in _own_values(each)
+        )
+        digest = digest_of(function) if self._with_digests else b""
+        made = Function(name_of(function), packed, digest, reusable)
+
+        watch = _Watch(functions)
+        has_classes = len(functions) < len(packed.by_value)
+        if type(function) is FunctionType and not has_classes and all(map(_is_fixed, watch.values)):
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept.clear()
+            self._kept[function] = watch, made
+        return made

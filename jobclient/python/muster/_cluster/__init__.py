@@ -1,0 +1,1 @@
+"""Reaching a cluster, or starting a private one."""

@@ -1,0 +1,29 @@
+"""The C++ client waits for up to ten minutes for a jobtracker that is away, and sees no signal."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def start_thread(name: str, target: Callable[[], object]) -> threading.Thread:
+    """It does not keep the program from ending."""
+    thread = threading.Thread(target=target, name=f"muster-{name}", daemon=True)
+    thread.start()
+    return thread
+
+
+def interruptibly(work: Callable[..., T], *arguments: Any, timeout: float | None = None) -> T:
+    """Runs `work` on another thread, so that Ctrl-C ends the wait for it."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(*arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    start_thread("request", run)
+    return outcome.result(timeout)

@@ -1,0 +1,112 @@
+"""With a name, a call is picked up again only if it is the same call."""
+
+import ast
+import os
+from pathlib import Path
+
+import pytest
+from support import run_script
+
+SCRIPT = """
+    import dataclasses, enum, sys, uuid, muster, numpy, helper
+    class Kind(enum.Enum):
+        A = 1
+    @dataclasses.dataclass
+    class Result:
+        run: str
+        def weight(self): return 10
+    SCALE = 20
+    def inner(): return 30
+    def prepare(n): pass
+    def make(offset):
+        def call(*arguments, bias=40, **keywords):
+            from package import lazy
+            return Result(uuid.uuid4().hex + str((SCALE, inner(), offset, helper.f(), Kind.A)))
+        return call
+    with muster.Executor(name="sweep", initializer=prepare, initargs=[50], env={"A": "60"}) as pool:
+        arguments = {"a", "b", "c"}, numpy.full(9000, 70), 80, pool.share([90])
+        results = [pool.submit(make(100), *arguments, k=110) for _ in range(2)]
+    assert all(type(each.result()) is Result for each in results)
+    print([each.result().run for each in results])
+"""
+MODULES = {
+    "helper.py": "import deep\ndef f(): return deep.N + 120",
+    "deep.py": "N = 130",
+    "package/__init__.py": "",
+    "package/lazy.py": "from . import other",
+    "package/other.py": "N = 140",
+}
+
+
+def run(old="", new="", **options):
+    Path("package").mkdir(exist_ok=True)
+    for name, text in MODULES.items():
+        Path(name).write_text(text.replace(old, new))
+    return ast.literal_eval(run_script(SCRIPT.replace(old, new), **options).stdout)
+
+
+def test_the_same_calls_get_their_stored_results_and_any_change_runs_them_anew(
+    cluster, monkeypatch
+):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    first = run()
+    assert first[0] != first[1]
+    assert run(env={**os.environ, "PYTHONHASHSEED": "7"}) == first
+    assert run("N = 130", "# A note.\nN = 130") == first
+    assert run("    SCALE = 20", "    unused = 1\n\n    SCALE = 20") == first
+    assert len(cluster.json("list")) == 1
+
+    seen = set(first)
+    changes = [(str(n), str(n + 1)) for n in range(20, 150, 10)]
+    changes += [
+        ("return 10", "return 11"),
+        ("80,", "80.0,"),
+        ("k=", "j="),
+        ('"c"', '"d"'),
+        ("A = 1", "A = 2"),
+    ]
+    for old, new in changes:
+        results = run(old, new)
+        assert seen.isdisjoint(results), old
+        seen.update(results)
+    assert run() == first
+
+
+def test_failed_calls_are_repeated_and_the_others_are_not(cluster):
+    source = """
+        import muster, pathlib
+        def call(n):
+            with open("log", "a") as log: print(n, file=log)
+            return n if n != 1 else pathlib.Path("data").read_text()
+        with muster.Executor(name="sweep") as pool:
+            print([each.exception() is None for each in [pool.submit(call, n) for n in range(3)]])
+    """
+    assert run_script(source).stdout == "[True, False, True]\n"
+    Path("data").touch()
+    assert run_script(source).stdout == "[True, True, True]\n"
+    assert sorted(Path("log").read_text().split()) == ["0", "1", "1", "2"]
+
+
+@pytest.mark.parametrize("options", ["", "local=True"])
+def test_another_name_or_folder_has_other_calls(cluster, options):
+    source = f"""
+        import muster, sys, uuid
+        with muster.Executor(name=sys.argv[1], cwd=sys.argv[2], {options}) as pool:
+            print(pool.submit(uuid.uuid4).result())
+    """
+    runs = [run_script(source, *words).stdout for words in ["a.", "b.", "a/", "a."]]
+    assert len(set(runs)) == 3 and runs[0] == runs[3]
+
+
+def test_a_module_that_is_edited_after_the_submit_does_not_run_as_the_old_code(cluster):
+    run_script("""
+        import muster, pathlib, subprocess
+        from muster._cluster.companions import _find_jobclient
+        pathlib.Path("helper.py").write_text("def f(): return 1")
+        import helper
+        with muster.Executor(name="sweep", hold=True) as pool:
+            future = pool.submit(helper.f)
+            pathlib.Path("helper.py").write_text("def f(): return 22")
+            subprocess.run([_find_jobclient(), "release", "sweep"], check=True)
+        assert "helper.py is not the code" in str(future.exception())
+    """)
