@@ -264,6 +264,9 @@ struct Launch {
   std::uint64_t memory = 0;         ///< If set, its claim and limit instead of the JobProgram's.
   bool memory_is_estimate = false;  ///< Then it is no limit.
 
+  /// If set, this spare starts only while fewer than so many of its job's attempts run here.
+  std::uint64_t width = 0;
+
   /// What it holds while it runs.
   Resources need(const JobProgram& of) const {
     return {of.resources.cpus, memory > 0 ? memory : of.resources.memory, of.resources.named};
@@ -277,7 +280,7 @@ struct Launch {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(attempt) & BOOST_NVP(item) &
         BOOST_NVP(spare) & BOOST_NVP(sources) & BOOST_NVP(superseded) & BOOST_NVP(memory) &
-        BOOST_NVP(memory_is_estimate);
+        BOOST_NVP(memory_is_estimate) & BOOST_NVP(width);
   }
 };
 

@@ -153,6 +153,12 @@ void Core::expire_waiting(Instant now) {
   }
 }
 
+bool Core::waits_for_its_job(const Launch& spare) const {
+  if (spare.width == 0) return false;
+  const auto running = running_by_job_.find(spare.job);
+  return running != running_by_job_.end() && running->second >= spare.width;
+}
+
 void Core::start_waiting(Instant now) {
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     Attempt& attempt = *find(*next++);
@@ -160,7 +166,7 @@ void Core::start_waiting(Instant now) {
   }
   while (waiting_.empty() && link_.up() && !spares_.empty()) {
     Attempt& attempt = *find(*spares_.begin());
-    if (!ledger_.fits(attempt.need)) break;
+    if (!ledger_.fits(attempt.need) || waits_for_its_job(attempt.launch)) break;
     start(attempt, now);
   }
 }
@@ -172,6 +178,7 @@ void Core::start(Attempt& attempt, Instant now) {
   attempt.next_progress_report = now;
   attempt.units = ledger_.take(attempt.need);
   ++running_;
+  ++running_by_job_[attempt.launch.job];
   effects_.starts.push_back({attempt.id, store_, attempt.launch, attempt.program, attempt.units});
   attempt.launch.item = {};
   attempt.launch.sources = {};
@@ -192,6 +199,7 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   Attempt* attempt = find(id);
   if (!attempt || attempt->stage != Stage::running) return;
   --running_;
+  if (--running_by_job_.at(attempt->launch.job) == 0) running_by_job_.erase(attempt->launch.job);
   ledger_.give_back(attempt->need, attempt->units);
   attempt->program.reset();
   if (attempt->interruption == Interruption::disowned) {

@@ -157,6 +157,7 @@ class Core {
   void interrupt(Attempt& attempt, Interruption why, Duration grace);
   void disown(Attempt& attempt);
   void expire_waiting(Instant now);
+  bool waits_for_its_job(const Launch& spare) const;
   void start_waiting(Instant now);
   void start(Attempt& attempt, Instant now);
   void drop_output(Attempt& attempt, AttemptState state, std::string error);
@@ -195,6 +196,7 @@ class Core {
   std::set<AttemptId> spares_;
   std::set<std::pair<Instant, AttemptId>> holds_;  ///< Held results, by the hold's end.
   std::size_t running_ = 0;
+  std::unordered_map<JobId, std::uint64_t> running_by_job_;
   /// The jobs whose map output or workers are kept here: from a launch until `Actions::release`.
   std::set<JobId> kept_;
   std::set<JobId> with_map_output_;  ///< Of those. While there is one, the tasktracker is not idle.

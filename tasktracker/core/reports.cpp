@@ -39,7 +39,9 @@ bool Core::reports_are_due(Instant now) const {
   if (now >= *reports_due_) return true;
   // Results are batched while spares last, but must bring the next spares in time. So they are sent
   // once half of the spares are used up, or a slot is idle.
-  return unreported_ends_ > 0 && (unreported_ends_ >= spares_.size() || ledger_.cpus() > 0);
+  if (unreported_ends_ == 0) return false;
+  return unreported_ends_ >= spares_.size() ||
+         (ledger_.cpus() > 0 && !waits_for_its_job(attempts_.at(*spares_.begin()).launch));
 }
 
 void Core::send_heartbeats(Instant now) {

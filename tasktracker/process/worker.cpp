@@ -32,6 +32,7 @@ Worker::Worker(JobContext& job, const TaskSetup& task)
                         {ends.theirs.get(), pipes_[0].write.get(), pipes_[1].write.get()},
                         {.limits = job.limits(), .shell = job.setup().shell.c_str()});
   socket_ = std::move(ends.ours);
+  if (clockid_t clock{}; ::clock_getcpuclockid(process_, &clock) == 0) clock_ = clock;
 }
 
 void Worker::send(const TaskSetup& task) {
@@ -96,9 +97,8 @@ std::optional<CallReply> Worker::receive(OutputSink& collected) {
 }
 
 Duration Worker::take_cpu_time() {
-  clockid_t clock{};
   timespec used{};
-  if (::clock_getcpuclockid(process_, &clock) != 0 || ::clock_gettime(clock, &used) != 0) return {};
+  if (!clock_ || ::clock_gettime(*clock_, &used) != 0) return {};
   const auto total = std::chrono::duration_cast<Duration>(std::chrono::seconds{used.tv_sec} +
                                                           std::chrono::nanoseconds{used.tv_nsec});
   return total - std::exchange(cpu_time_, total);

@@ -93,6 +93,7 @@ class Worker {
   Descriptor socket_;
   pid_t process_ = 0;
   bool ready_ = false;
+  std::optional<clockid_t> clock_;
   Duration cpu_time_{};
   std::string unsent_;
   std::string received_;

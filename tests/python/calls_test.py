@@ -14,6 +14,8 @@ import pytest
 from support import hold, is_alive, read_pid, run_script, wait_until
 
 import muster
+from muster._calls.functions import FunctionPacker
+from muster._calls.packing import Packer
 
 
 def test_the_manuals_first_example():
@@ -125,6 +127,18 @@ def test_a_call_does_not_see_what_the_one_before_did_to_its_callable(cluster):
     seen = []
     with muster.Executor(1) as pool:
         assert list(pool.map(lambda x: seen.append(x) or len(seen), range(3))) == [1, 1, 1]
+
+
+def test_a_function_is_pickled_again_only_if_it_may_have_changed():
+    def function():
+        return value
+
+    packer = FunctionPacker(Packer(), with_digests=False)
+    value = 1, "a"
+    first = packer.pack(function)
+    assert packer.pack(function) is first
+    value = []
+    assert first is not packer.pack(function) is not packer.pack(function)
 
 
 def test_a_reloaded_module_reaches_warm_workers():

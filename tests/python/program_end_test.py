@@ -70,7 +70,7 @@ def test_a_program_that_just_ends_loses_no_call(cluster, options):
 
 def test_a_program_exits_cleanly_while_threads_are_in_the_client(cluster):
     done = run_script("""
-        import muster, threading
+        import muster, sys, threading
         connection = muster.Client()._cluster.connection
         started = threading.Barrier(9)
         def ask():
@@ -78,6 +78,9 @@ def test_a_program_exits_cleanly_while_threads_are_in_the_client(cluster):
             while True: connection.find_jobs("none")
         for _ in range(8): threading.Thread(target=ask, daemon=True).start()
         started.wait()
+        class Slow:
+            def __del__(self, pause=threading.Event().wait): pause(0.1)
+        sys.slow = Slow()  # The threads come back while the interpreter is taken down.
     """)
     assert done.stderr == ""
 

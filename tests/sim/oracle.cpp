@@ -71,6 +71,15 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
               program.program.env == job.env && program.resources == facts.resources,
           "a task is what was submitted", "#{} is not", id);
   check_sources(run);
+  if (const std::uint64_t cap = ledger.jobs.at(facts.job).loosest_cap; cap < UINT64_MAX) {
+    const std::uint64_t running = std::ranges::count_if(runs_, [&](const auto& entry) {
+      const Run& other = *entry.second;
+      return other.order.store == run.order.store && other.order.launch.job == launch.job &&
+             !other.end && !ledger.launches.at(other.order.launch.id).unwanted_since;
+    });
+    require(running <= cap, "--max-running holds", "#{} makes {} of job {}", id, running,
+            raw(launch.job));
+  }
   require(launch.memory == facts.memory && launch.memory_limit(program) == facts.memory_limit,
           "a task is what was submitted", "#{} has another claim or limit of memory", id);
 

@@ -33,6 +33,7 @@ struct Ledger {
     bool has_reached_max_failures = false;
     bool has_failed_map = false;
     LaunchId last_launch_before_end{};
+    std::uint64_t loosest_cap = 0;  ///< Of `--max-running`, at any of its launches.
     bool forgotten = false;
     std::vector<Item> items;           ///< Of an open job: those that are stored.
     std::set<std::string> item_texts;  ///< Of the first item of each add.

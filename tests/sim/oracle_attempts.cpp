@@ -177,6 +177,8 @@ void Oracle::check_launch(const MemoryStore::StoredJob& job, const TaskRecord& t
   require(!record.options.hold && !record.killed && !record.gave_up && !task.killed,
           "what is held, killed or given up does not start", "{}[{}] does", raw(task.job),
           task.index);
+  std::uint64_t& loosest_cap = ledger.jobs.at(task.job).loosest_cap;
+  loosest_cap = std::max(loosest_cap, record.options.max_running.value_or(UINT64_MAX));
   if (const auto most = record.options.max_running) {
     std::uint64_t live = 0;
     for (const auto& [index, other] : job.tasks) {
@@ -184,7 +186,10 @@ void Oracle::check_launch(const MemoryStore::StoredJob& job, const TaskRecord& t
           other.attempts, [](const auto& one) { return one.live() && !one.room_is_free; });
     }
     world_.count(Feature::max_running, live == *most);
-    require(live <= *most, "--max-running holds", "job {} has {}", raw(task.job), live);
+    world_.count(Feature::spare_at_cap, live > *most);
+    // Otherwise it may have spares past its cap: check_order() counts its processes.
+    require(live <= *most || (*most > 1 && !record.options.max_failures), "--max-running holds",
+            "job {} has {}", raw(task.job), live);
   }
   check_dependencies(task.job, task.index);
   check_rerun(task, ledger.jobs.at(task.job));

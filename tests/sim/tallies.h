@@ -26,12 +26,12 @@ BOOST_DEFINE_ENUM_CLASS(Row, kept, finished_meanwhile, never_arrived, lost_with_
 BOOST_DEFINE_ENUM_CLASS(Feature, job, workflow, uploaded_items, repeated_submit, after, after_any,
                         after_each, run, spare, named_unit, label, rerun_after_failure,
                         rerun_after_loss, handed_back, speculation, time_limit, renamed_output,
-                        uploaded_output, counters, max_failures, max_running, hold, kill, retry,
-                        forget, suspension, lower_feature_level, idle_timeout, reduce, rerun_of_map,
-                        released_map_output, excused_failure, held_result, kill_on_full_disk,
-                        rerun_with_more_memory, top_of_memory, auto_memory, memory_estimate, add,
-                        repeated_add, uploaded_add, add_by_task, add_by_rerun, lines_from,
-                        resumed_lines)
+                        uploaded_output, counters, max_failures, max_running, spare_at_cap, hold,
+                        kill, retry, forget, suspension, lower_feature_level, idle_timeout, reduce,
+                        rerun_of_map, released_map_output, excused_failure, held_result,
+                        kill_on_full_disk, rerun_with_more_memory, top_of_memory, auto_memory,
+                        memory_estimate, add, repeated_add, uploaded_add, add_by_task, add_by_rerun,
+                        lines_from, resumed_lines)
 
 class Tallies {
  public:

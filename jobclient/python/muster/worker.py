@@ -38,15 +38,16 @@ class _Variables:
     def __init__(self) -> None:
         self._putenv = ctypes.PyDLL(None).putenv
         self._entries: dict[bytes, bytes] = {}
-        self._last: set[bytes] = set()
+        self._last: list[bytes] = []
 
     def set(self, block: bytes) -> None:
-        entries = set(block.split(b"\0")[:-1])
-        for entry in entries - self._last:
-            name, _, value = entry.partition(b"=")
-            self._putenv(entry)
-            self._entries[name] = entry
-            os.environb._data[name] = value  # type: ignore[attr-defined]
+        entries = block.split(b"\0")
+        for entry in entries:
+            if entry and entry not in self._last:
+                name, _, value = entry.partition(b"=")
+                self._putenv(entry)
+                self._entries[name] = entry
+                os.environb._data[name] = value  # type: ignore[attr-defined]
         self._last = entries
 
 
@@ -55,7 +56,7 @@ class _Worker:
         self._runner = socket.socket(fileno=os.dup(0))
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
-        self._calls = self._runner.makefile("rb")
+        self._calls = open(self._runner.fileno(), "rb", closefd=False)
         self._unpacker = Unpacker(os.environ.pop("MUSTER_CALL_FILES"))
         self._variables = _Variables()
         self._flush_c_streams = ctypes.PyDLL(None).fflush
@@ -129,8 +130,10 @@ class _Worker:
             os._exit(0)  # The call has forked, and this is the child.
         text = error[:_LONGEST_ERROR].encode(errors="replace")
         head = _REPLY_HEADER.pack(outcome, len(text), len(result)) + text
-        for piece in [head + result] if len(result) < _LARGEST_JOINED else [head, result]:
-            self._runner.sendall(piece)
+        if len(result) < _LARGEST_JOINED:
+            return self._runner.sendall(head + result)
+        self._runner.sendall(head)
+        self._runner.sendall(result)
 
 
 def main() -> None:

@@ -83,14 +83,18 @@ LiveAttempt JobTable::attempt(const Tracker& tracker, LaunchId launch) const {
 }
 
 void JobTable::add_attempt(const Job& job, const Task& task, const Tracker& tracker,
-                           LaunchId launch, std::shared_ptr<const Lane> lane, bool spare) {
-  trackers_.add_attempt(tracker, launch,
-                        {job.id(), task.record().index, std::move(lane), job.risk_of(task)}, spare);
+                           LaunchId launch, std::shared_ptr<const Lane> lane, bool spare,
+                           std::uint64_t width) {
+  trackers_.add_attempt(
+      tracker, launch,
+      {job.id(), task.record().index, std::move(lane), job.risk_of(task), width > 0}, spare);
+  own(job).edit_open().width.add(tracker.session(), width);
   ++own(job).edit_open().launches;
   notify(&JobObserver::on_attempt_added, LiveAttempt{job, task, tracker, launch});
 }
 
-void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare) {
+void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare,
+                      std::uint64_t width) {
   const Task& task = own(job).materialize(index);
   const LaunchId id = context_.journal.new_launch_id();
   TaskRecord& record = own(job).edit(task);
@@ -99,7 +103,7 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
   record.attempts.push_back(
       {.launch = id, .session = tracker.session(), .tracker = tracker.name(), .memory = memory});
   own(job).move(task, TaskPhase::Launched{});
-  add_attempt(job, task, tracker, id, std::move(lane), spare);
+  add_attempt(job, task, tracker, id, std::move(lane), spare, width);
 
   const std::size_t number = record.attempts.size() - (replaces_previous(record) ? 1 : 0);
   const bool lacks_program =
@@ -110,7 +114,8 @@ void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, b
                                       .spare = spare,
                                       .superseded = superseded_launches(record),
                                       .memory = memory,
-                                      .memory_is_estimate = !has_memory_limit(job.options())});
+                                      .memory_is_estimate = !has_memory_limit(job.options()),
+                                      .width = width});
   if (!lacks_program) return;
   trackers_.actions_for(tracker)->programs.push_back(
       {.job = job.id(),
@@ -125,7 +130,7 @@ void JobTable::resume_attempt(const Job& job, const Task& task, const AttemptRec
   const Tracker& tracker = trackers_.at(attempt.session);
   const std::shared_ptr<const Lane> lane = lane_claiming(job, tracker, attempt.memory);
   add_attempt(job, task, tracker, attempt.launch, lane,
-              !attempt.started && !tracker.free.fits(tracker.need_of(lane->shape)));
+              !attempt.started && !tracker.free.fits(tracker.need_of(lane->shape)), 0);
   if (!attempt.started) return;
   const Duration age = std::max(context_.now.wall - *attempt.started, Duration{});
   trackers_.start_attempt(tracker, attempt.launch, context_.now.instant - age);
@@ -146,6 +151,7 @@ void JobTable::mark_started(const LiveAttempt& attempt, Duration age) {
 void JobTable::free_room(const LiveAttempt& attempt) {
   if (held(attempt).room_is_free) return;
   --own(attempt.job).edit_open().launches;
+  own(attempt.job).edit_open().width.remove(attempt.tracker.session());
   trackers_.free_room(attempt.tracker, attempt.launch);
   notify(&JobObserver::on_room_freed, attempt);
 }

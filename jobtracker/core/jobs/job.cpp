@@ -47,10 +47,13 @@ bool Job::task_succeeded(TaskIndex index) const {
   return !record_.unstarted.contains(index) && !unsuccessful_.contains(index);
 }
 
-bool Job::runnable() const {
+bool Job::is_at_cap() const {
+  return !ended() && options().max_running && open().width.total() >= *options().max_running;
+}
+
+bool Job::has_task_to_start() const {
   if (ended() || is_retrying() || !record_.released || options().hold) return false;
   if (awaits_lines()) return false;
-  if (options().max_running && open().launches >= *options().max_running) return false;
   return first_ready() || std::ranges::any_of(open().restricted, [this](const auto& entry) {
            return *entry.second.begin() < open().barrier;
          });

@@ -14,6 +14,7 @@
 #include <variant>
 #include <vector>
 
+#include "jobtracker/core/jobs/job_width.h"
 #include "jobtracker/core/trackers/tracker.h"
 #include "jobtracker/records/storage.h"
 #include "jobtracker/records/task_numbering.h"
@@ -77,6 +78,7 @@ struct JobPhase {
     IndexSet blocked;
     TaskIndex barrier = ~TaskIndex{0};  ///< No task from here on starts, though it is ready.
     std::uint64_t launches = 0;         ///< Attempts that hold room or wait for it.
+    JobWidth width;
     std::uint32_t retry_calls =
         0;  ///< Calls of `retry` under way. Meanwhile it neither runs nor ends.
   };
@@ -157,7 +159,9 @@ class Job {
   IndexSet all_tasks() const { return {0, numbering.size()}; }
   bool task_succeeded(TaskIndex index) const;
   /// Whether it has a task to launch now.
-  bool runnable() const;
+  bool runnable() const { return !is_at_cap() && has_task_to_start(); }
+  bool has_task_to_start() const;
+  bool is_at_cap() const;
   /// The first task that any tasktracker may have.
   std::optional<TaskIndex> first_ready() const;
   /// Where the task may not run, given its earlier attempts; and also not on `avoided`, if that is

@@ -126,7 +126,8 @@ class JobTable {
 
   // attempts.cpp: an attempt's launch, its reports, and what its end means for its task.
 
-  void launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare);
+  void launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare,
+              std::uint64_t width);
   /// Any report says that the attempt has started. This applies all of one but its result.
   void on_progress(const LiveAttempt& attempt, AttemptReport& report);
   /// An `excused` failure costs the task nothing.
@@ -161,7 +162,7 @@ class JobTable {
   void give_up(Job& job);
 
   void add_attempt(const Job& job, const Task& task, const Tracker& tracker, LaunchId launch,
-                   std::shared_ptr<const Lane> lane, bool spare);
+                   std::shared_ptr<const Lane> lane, bool spare, std::uint64_t width);
   void resume_attempt(const Job& job, const Task& task, const AttemptRecord& attempt);
   void mark_started(const LiveAttempt& attempt, Duration age);
   void free_room(const LiveAttempt& attempt);

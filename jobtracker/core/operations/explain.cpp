@@ -257,9 +257,9 @@ std::string why_job_is_blocked(const Modules& core, const Job& job) {
   }
   if (job.awaits_lines())
     return fmt::format("it is reading the lines of job {}", raw(job.definition->lines_from));
-  if (options.max_running && job.open().launches >= *options.max_running) {
+  if (job.is_at_cap()) {
     return fmt::format("the job runs {}, and its --max-running is {}",
-                       plural(job.open().launches, "task"), *options.max_running);
+                       plural(job.open().width.total(), "task"), options.max_running.value());
   }
   return {};
 }

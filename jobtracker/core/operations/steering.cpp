@@ -38,9 +38,8 @@ void update_options(Modules& core, const Job& job, const User& user,
   if (options.max_running == 0U) options.max_running.reset();
   check_options(options);
 
-  const std::uint64_t launches = job.ended() ? 0 : job.open().launches;
-  if (options.hold || launches > options.max_running.value_or(launches))
-    core.jobs.recall_unstarted(job);
+  const std::uint64_t width = job.ended() ? 0 : job.open().width.total();
+  if (options.hold || width > options.max_running.value_or(width)) core.jobs.recall_unstarted(job);
   core.jobs.set_options(
       job, std::move(options),
       request.priority ? user.role == Role::admin : job.record().priority_by_admin);

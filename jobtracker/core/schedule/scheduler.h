@@ -20,6 +20,7 @@ struct Placement {
   TaskIndex index;
   const Tracker& tracker;
   bool spare;
+  std::uint64_t width = 0;  ///< See JobWidth.
 };
 
 class Scheduler final : public JobObserver, public TrackerObserver {
@@ -97,7 +98,11 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   // spares.cpp
   std::optional<Placement> next_spare();
   std::optional<Placement> spare_for(const Tracker& tracker);
-  std::uint64_t spares_wanted(const Tracker& tracker, const Job& job, const Lane& lane) const;
+  std::optional<Placement> spare_at_cap(const Tracker& tracker);
+  std::optional<Placement> spare_of(const Job& job, const Lane& lane, const Tracker& tracker,
+                                    std::uint64_t slots) const;
+  std::uint64_t spares_wanted(const Tracker& tracker, const Job& job, const Lane& lane,
+                              std::uint64_t slots) const;
 
   const Context& context_;
   const TrackerTable& trackers_;

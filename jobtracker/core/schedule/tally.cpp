@@ -12,7 +12,8 @@ std::uint64_t count_ready_tasks(const Job& job) {
       open.ready.size() -
       IndexSet(open.barrier, job.numbering.size()).intersection(open.ready).size();
   for (const auto& [restriction, indices] : open.restricted) ready += indices.size();
-  if (const auto& most = job.options().max_running) ready = std::min(ready, *most - open.launches);
+  if (const auto& most = job.options().max_running)
+    ready = std::min(ready, *most - open.width.total());
   // A straggler that may get a rival is among the ready ones, but it is not waiting.
   return std::min(ready, job.record().counts.pending);
 }

@@ -59,8 +59,9 @@ void TrackerTable::free_room(const Tracker& tracker, LaunchId launch) {
   if (holder.spares.erase(launch) == 0) count_room(holder, *attempt.lane, -1);
 
   while (!holder.spares.empty()) {
-    const Lane& lane = *holder.attempts.at(*holder.spares.begin()).lane;
-    if (!holder.free.fits(holder.need_of(lane.shape))) break;
+    const HeldAttempt& spare = holder.attempts.at(*holder.spares.begin());
+    const Lane& lane = *spare.lane;
+    if (spare.has_width || !holder.free.fits(holder.need_of(lane.shape))) break;
     count_room(holder, lane, 1);
     holder.spares.erase(holder.spares.begin());
   }

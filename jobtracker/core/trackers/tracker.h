@@ -36,6 +36,7 @@ struct HeldAttempt {
   TaskIndex index = 0;
   std::shared_ptr<const Lane> lane;  ///< Of its claim, which need not be its job's any longer.
   CrashRisk risk = CrashRisk::none;
+  bool has_width = false;  ///< See JobWidth. Free room alone does not let it start.
   std::optional<Instant> started;
   bool room_is_free = false;
 };

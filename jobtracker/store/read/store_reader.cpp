@@ -238,11 +238,12 @@ std::vector<TaskRecord> StoreReader::tasks(JobId job, TaskIndex from, std::size_
 
 std::vector<TaskRecord> StoreReader::tasks_by_end(JobId job, std::uint64_t after,
                                                   std::size_t limit) {
+  // SQLite starts at the first lower bound that it is given. The other only allows the index.
   return page_of_tasks(
       0, limit,
       database_.page(
           "SELECT record, length(record) AS size FROM tasks /*+INDEXED BY tasks_by_end*/ "
-          "WHERE job = $1 AND end_order > 0 AND end_order > $2 ORDER BY end_order LIMIT $3",
+          "WHERE job = $1 AND end_order > $2 AND end_order > 0 ORDER BY end_order LIMIT $3",
           job, after, at_most(limit)));
 }
 

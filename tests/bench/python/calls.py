@@ -37,8 +37,8 @@ def nothing(n: int) -> int:
     return n
 
 
-def row_sum(array: Any, n: int) -> float:
-    return float(array[n].sum())
+def row_sum(array: Any, n: int) -> int:
+    return int(array[n].sum())
 
 
 class Contender:
@@ -111,7 +111,9 @@ def seconds_for(contender: Contender, count: int) -> float:
 
 
 def seconds_to_share(contender: Contender, share: Callable[[Any], Any]) -> float:
-    array = np.random.default_rng().random((SHARING_CALLS, SHARED_BYTES // 8 // SHARING_CALLS))
+    array = np.random.default_rng().integers(
+        1 << 40, size=(SHARING_CALLS, SHARED_BYTES // 8 // SHARING_CALLS)
+    )
     started = time.perf_counter()
     shared = share(array)
     results = contender.gather([contender.submit(row_sum, shared, n) for n in range(SHARING_CALLS)])

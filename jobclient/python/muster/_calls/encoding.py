@@ -6,18 +6,23 @@ import pickle
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._native import version
 from .functions import Function, FunctionPacker, name_of
 from .identity import digest_of
 from .own_modules import Survey, installed_digest, is_installed, survey
 from .packing import File, Packed, Packer, Part, Shared
-from .reducing import PROTOCOL
+from .reducing import ATOMS, PROTOCOL
 
 T = TypeVar("T")
 
+Form = Literal["plain", "apart", "together"]
+"""How arguments travel: as they are, each in a pickle, or all in one. Apart, an argument that many
+calls have is the same bytes in each."""
+
 SETUP_FILE = "setup"
+_LARGEST_PLAIN = 1 << 10
 _MOST_SEPARATE_ARGUMENTS = 64
 _LARGEST_DATA = 256 << 10
 _MOST_SURVEYS = 256
@@ -40,7 +45,7 @@ class Call:
     name: str
     key: str | None
     data: bytes
-    files: list[File]
+    files: Sequence[File]
 
 
 class _Modules(NamedTuple):
@@ -100,31 +105,53 @@ class Encoder:
     def call(
         self, function: Function, arguments: Sequence[object], keywords: Mapping[str, object]
     ) -> Call:
-        # With a pickle for each, one that many calls have is the same bytes in all of them.
-        values = (*arguments, *keywords.values())
-        together = len(values) > _MOST_SEPARATE_ARGUMENTS
+        values = (*arguments, *keywords.values()) if keywords else tuple(arguments)
         names = tuple(keywords)
+        code = function.packed
         try:
-            packed = self.packer.pack([values] if together else values)
+            form, packed = self._pack_arguments(values)
             digest = digest_of((values, names)) if self._with_keys else b""
         except Exception as error:
             raise _unpicklable(f"an argument of {function.name}", error) from error
 
-        code = function.packed
-        modules = self._own_modules(
-            code.modules | packed.modules if packed.modules else code.modules
+        if packed is None:
+            modules, files = self._own_modules(code.modules), code.files
+        else:
+            modules, files = (
+                self._own_modules(code.modules | packed.modules),
+                code.files | packed.files,
+            )
+        fields = (
+            code.pickles,
+            function.reusable,
+            form,
+            packed.pickles if packed else values,
+            names,
+            modules.part,
         )
-        fields = code.pickles, function.reusable, packed.pickles, together, names, modules.part
         data = pickle.dumps(fields, PROTOCOL)
         if len(data) > _LARGEST_DATA:
-            data = pickle.dumps(self.packer.part(data, packed), PROTOCOL)
-        files = packed.files | code.files | modules.files
+            whole = Packed()
+            data = pickle.dumps(self.packer.part(data, whole), PROTOCOL)
+            files = files | whole.files
         key = None
         if self._with_keys:
             parts = self._setup_digest + function.digest + modules.digest + digest
             key = hashlib.sha256(parts).digest()[:_KEY_BYTES].hex()
-        needed = [file for name, file in files.items() if name not in self._setup_files]
+        if not files and not modules.files:
+            return Call(function.name, key, data, ())
+        needed = [
+            file for name, file in (files | modules.files).items() if name not in self._setup_files
+        ]
         return Call(function.name, key, data, needed)
+
+    def _pack_arguments(self, values: tuple[object, ...]) -> tuple[Form, Packed | None]:
+        if len(values) > _MOST_SEPARATE_ARGUMENTS:
+            return "together", self.packer.pack([values])
+        for value in values:
+            if type(value) not in ATOMS or value.__sizeof__() > _LARGEST_PLAIN:
+                return "apart", self.packer.pack(values)
+        return "plain", None
 
     def _own_modules(self, roots: frozenset[str]) -> _Modules:
         known = self._modules.get(roots)

@@ -1,10 +1,10 @@
 """Packs the function of a call, and knows when it need not do that again."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import is_
-from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .bytecode import global_names
@@ -14,7 +14,8 @@ from .reducing import ATOMS
 
 _MOST_KEPT = 64
 _LONGEST_NAME = 200
-_FIXED_KINDS = ATOMS | {FunctionType, BuiltinFunctionType, ModuleType, Shared, range}
+_EMPTY_CELL = CellType()
+_FIXED_KINDS = ATOMS | {CodeType, FunctionType, BuiltinFunctionType, ModuleType, Shared, range}
 
 
 @dataclass(slots=True)
@@ -41,15 +42,15 @@ def _is_fixed(value: object) -> bool:
     return type(value) in _FIXED_KINDS or isinstance(value, type)
 
 
-def _own_values(function: FunctionType) -> Iterator[object]:
-    yield function.__defaults__
-    yield from (function.__kwdefaults__ or {}).values()
-    yield from vars(function).values()
+def _own_values(function: FunctionType) -> list[object]:
+    values: list[object] = [function.__code__, function.__defaults__]
+    if function.__kwdefaults__:
+        values += function.__kwdefaults__.values()
+    if function.__dict__:
+        values += function.__dict__.values()
     for cell in function.__closure__ or ():
-        yield CellType if cell == _EMPTY_CELL else cell.cell_contents
-
-
-_EMPTY_CELL = CellType()
+        values.append(CellType if cell == _EMPTY_CELL else cell.cell_contents)
+    return values
 
 
 class _Watch:
@@ -57,22 +58,19 @@ class _Watch:
 
     def __init__(self, functions: list[FunctionType]) -> None:
         self._functions = [(each, global_names(each.__code__)) for each in functions]
-        self._codes = [each.__code__ for each in functions]
         self.values = self._current()
 
     def _current(self) -> list[object]:
         values: list[object] = []
         for function, names in self._functions:
             values += _own_values(function)
-            values += [function.__globals__.get(name, _Watch) for name in names]
+            for name in names:
+                values.append(function.__globals__.get(name, _Watch))
         return values
 
     def is_unchanged(self) -> bool:
         current = self._current()
-        codes = [function.__code__ for function, _ in self._functions]
-        return len(current) == len(self.values) and all(
-            map(is_, current + codes, self.values + self._codes)
-        )
+        return len(current) == len(self.values) and all(map(is_, current, self.values))
 
 
 class FunctionPacker:
@@ -83,14 +81,13 @@ class FunctionPacker:
 
     def pack(self, function: Callable[..., Any]) -> Function:
         """With its globals and its closure as they are now."""
-        is_plain = type(function) is FunctionType
         if type(function) is FunctionType and (kept := self._kept.get(function)):
             if kept[0].is_unchanged():
                 return kept[1]
 
         packed = self._packer.pack([function])
         functions = [each for each in packed.by_value if isinstance(each, FunctionType)]
-        reusable = is_plain and all(
+        reusable = type(function) is FunctionType and all(
             _is_fixed(value) for each in functions for value in _own_values(each)
         )
         digest = digest_of(function) if self._with_digests else b""

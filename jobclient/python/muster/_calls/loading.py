@@ -3,8 +3,8 @@
 import importlib
 import pickle
 import sys
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import cloudpickle
 
@@ -16,11 +16,8 @@ from .unpacking import Scope, Unpacked, Unpacker
 _MOST_KEPT = 32
 
 
-class LoadedCall(NamedTuple):
-    function: Callable[..., object]
-    arguments: list[Any]
-    keywords: dict[str, Any]
-    scopes: list[Scope]
+LoadedCall: TypeAlias = tuple[Callable[..., object], Sequence[Any], dict[str, Any], list[Scope]]
+"""The function, its arguments and its keywords; and the globals that it has brought."""
 
 
 def _state_of(value: object) -> object:
@@ -47,10 +44,11 @@ class Loader:
 
     def initialize(self, call: LoadedCall) -> None:
         """Functions that come by value have globals of their own, so what this sets is noted."""
+        function, arguments, _, scopes = call
         # The values are kept, so that no new one gets the id of an old one.
-        before = [{name: (v, _state_of(v)) for name, v in scope.items()} for scope in call.scopes]
-        call.function(*call.arguments)
-        for scope, old in zip(call.scopes, before, strict=True):
+        before = [{name: (v, _state_of(v)) for name, v in scope.items()} for scope in scopes]
+        function(*arguments)
+        for scope, old in zip(scopes, before, strict=True):
             self._unpacker.overrides[scope.get("__name__", "")] = {
                 name: value
                 for name, value in scope.items()
@@ -61,18 +59,21 @@ class Loader:
         fields = pickle.loads(data)
         if isinstance(fields, str):
             fields = pickle.loads(self._unpacker.read(fields))
-        code, reusable, pickles, together, names, modules = fields
+        code, reusable, form, values, names, modules = fields
         if modules != self._last_modules and not self._reinitializes:
             self._use_modules(pickle.loads(self._unpacker.read(modules)) if modules else {})
             self._last_modules = modules
 
         function = self._load_function(code, reusable and data is not self._setup.initializer)
-        values = self._unpacker.unpack(pickles).values
-        if together:
-            values = list(values[0])
+        if form != "plain":
+            values = self._unpacker.unpack(values).values
+        if form == "together":
+            (values,) = values
+        if not names:
+            return function.values[0], values, {}, function.scopes
         count = len(values) - len(names)
         keywords = dict(zip(names, values[count:], strict=True))
-        return LoadedCall(function.values[0], values[:count], keywords, function.scopes)
+        return function.values[0], values[:count], keywords, function.scopes
 
     def _load_function(self, code: Pickles, reusable: bool) -> Unpacked:
         if code != self._last_function:
@@ -81,11 +82,13 @@ class Loader:
                 key: kept for key, kept in self._functions.items() if not kept.has_classes
             }
             self._last_function = code
-        function = self._functions.get(code) or self._unpacker.unpack(code)
-        if reusable:
+        function = self._functions.get(code)
+        if function is None:
+            function = self._unpacker.unpack(code)
             if len(self._functions) >= _MOST_KEPT:
                 self._functions.clear()
-            self._functions[code] = function
+            if reusable:
+                self._functions[code] = function
         return function
 
     def _use_modules(self, modules: OwnModules) -> None:

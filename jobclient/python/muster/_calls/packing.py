@@ -13,7 +13,7 @@ from types import FunctionType
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from .._native import fingerprint
-from .reducing import ATOMS, PROTOCOL, Pickler, find_in_main
+from .reducing import Pickler, find_in_main
 
 T = TypeVar("T")
 
@@ -83,11 +83,6 @@ class Packer:
 
     def pack(self, values: Sequence[object]) -> Packed:
         packed = Packed()
-        if ATOMS.issuperset(map(type, values)):
-            pickles = [self.part(pickle.dumps(value, PROTOCOL), packed) for value in values]
-            packed.pickles = tuple(pickles), (), False
-            return packed
-
         buffers: list[Part] = []
 
         def keeps_inline(buffer: pickle.PickleBuffer) -> bool:

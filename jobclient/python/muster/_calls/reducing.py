@@ -64,7 +64,7 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if reduction is NotImplemented:
             if isinstance(module := getattr(value, "__module__", None), str):
                 self.modules.add(module)
-        else:
+        elif value.__module__ != "builtins" or isinstance(value, FunctionType):
             self.by_value.append(value)
             if isinstance(value, FunctionType):
                 self.modules |= imported_names(value.__code__, value.__globals__.get("__package__"))

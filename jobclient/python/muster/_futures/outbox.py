@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .. import _native
 from .._calls.encoding import Call
@@ -17,7 +17,7 @@ _MOST_CALLS_IN_ADD = 5000
 _MOST_BYTES_IN_ADD = 1 << 20
 
 
-def upload(connection: _native.Connection, packer: Packer, files: list[File]) -> None:
+def upload(connection: _native.Connection, packer: Packer, files: Sequence[File]) -> None:
     for file in files:
         if file.data is not None:
             connection.put_file(file.sha256, file.data)
@@ -40,7 +40,8 @@ class Outbox:
         self._follower = follower
         self._on_cancelled = on_cancelled
         self._on_error = on_error
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self._waiting: deque[CallFuture] = deque()
         self._waiting_files: set[str] = set()
         self._waiting_bytes = 0
@@ -53,7 +54,7 @@ class Outbox:
         self._thread = start_thread("outbox", self._run)
 
     def put(self, future: CallFuture, call: Call, may_wait: bool) -> None:
-        with self._changed:
+        with self._lock:
             while may_wait and self._is_full() and threading.current_thread() is not self._thread:
                 self._changed.wait()
             if not self._waiting and not self._busy:
@@ -142,9 +143,8 @@ class Outbox:
                 self._connection.cancel_tasks(job, to_cancel)
             if not calls:
                 return
-            for call in calls:
-                upload(self._connection, self._packer, call.files)
-            items = [(c.name, c.key, c.data, [file.describe() for file in c.files]) for c in calls]
+            upload(self._connection, self._packer, [file for call in calls for file in call.files])
+            items = [(c.name, c.key, c.data, [*map(File.describe, c.files)]) for c in calls]
             if self._connection.add_calls(job, items) != futures[0].task:
                 raise RuntimeError(f"another program has added to job {job}")
         except Exception as error:
