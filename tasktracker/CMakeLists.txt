@@ -1,4 +1,5 @@
-add_library(tasktracker_core STATIC core/attempts.cpp core/core.cpp core/link.cpp core/reports.cpp)
+add_library(tasktracker_core STATIC core/attempts.cpp core/call_queues.cpp core/core.cpp
+                                    core/link.cpp core/reports.cpp)
 target_link_libraries(tasktracker_core PUBLIC muster::common)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -89,6 +90,7 @@ add_library(
   attempts/output_reader.cpp
   attempts/spare_checker.cpp
   attempts/status_update.cpp
+  attempts/supervised_calls.cpp
   attempts/task_builder.cpp
   attempts/task_environment.cpp
   attempts/uploader.cpp

@@ -13,7 +13,6 @@
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/status_update.h"
 #include "tasktracker/process/attempt_error.h"
-#include "tasktracker/process/attempt_files.h"
 #include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
@@ -100,6 +99,7 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
   }
   if (!idle_workers_.empty()) make_room_for(effects.starts);
   for (const StartAttempt& order : effects.starts) start(order);
+  for (const QueueCall& order : effects.queued) queue(order);
   for (auto first = effects.checks.begin(); first != effects.checks.end();) {
     const auto end =
         std::find_if(first, first + std::min(checks_at_once, effects.checks.end() - first),
@@ -117,49 +117,13 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
   for (const ReadOutput& order : effects.reads) read_output(order);
 }
 
-/// Calls take their workers first, so that none of those is dismissed for another of the starts.
-void AttemptSupervisor::make_room_for(const std::vector<StartAttempt>& starts) {
-  for (const StartAttempt& order : starts)
-    attempts_[order.id].worker = idle_workers_.take_for(order);
-  for (const StartAttempt& order : starts) {
-    if (idle_workers_.empty()) return;
-    const bool is_cold = !attempts_.at(order.id).worker;
-    for (const WarmWorker& worker :
-         idle_workers_.take_in_the_way_of(order, is_cold, core_.available()))
-      dismiss(worker);
-  }
-}
-
-void AttemptSupervisor::dismiss(const WarmWorker& worker) {
-  launcher_->dismiss(worker.id);
-  committer_.remove(worker.file_prefix, FileAccess{worker.tenant});
-  if (worker.workspace) worker.tenant->give_back(*worker.workspace);
-}
-
-void AttemptSupervisor::prepare_call(const StartAttempt& order, Attempt& attempt,
-                                     TaskBuilder::Task& task) {
-  if (!attempt.worker) {
-    attempt.worker = {.id = WorkerId{raw(order.id)},
-                      .job = order.program,
-                      .units = order.units,
-                      .tenant = attempt.tenant,
-                      .workspace = attempt.workspace,
-                      .file_prefix = attempt.owner.file_prefix + "-worker"};
-  }
-  task.setup.call.value().worker = attempt.worker->id;
-  task.setup.call.value().folder = sandbox_folder(attempt.worker->file_prefix);
-  task.sandbox = attempt.worker->plan_files(order.launch.item);
-}
-
 void AttemptSupervisor::start(const StartAttempt& order) {
   const Launch& launch = order.launch;
   spdlog::debug("starting task {}.{}, attempt {}", raw(launch.job), launch.task, launch.attempt);
   const AttemptId id = order.id;
   Attempt& attempt = attempts_[id];
-  attempt.owner = {id, order.store, launch.job, launch.id};
-  attempt.token = fmt::format("{}-{:x}", raw(id), random_number());
   try {
-    TaskBuilder::Task task = builder_.build(order, tracker_name_, place(order, attempt));
+    TaskBuilder::Task task = build(order, attempt, attempt.worker ? &*attempt.worker : nullptr);
     if (order.program->program.map_reduce) {
       engines_.prepare(order, task.setup, attempt.owner.access,
                        task.job->confined ? attempt.token : "");
@@ -179,10 +143,13 @@ void AttemptSupervisor::start(const StartAttempt& order) {
   }
 }
 
-/// Chooses the attempt's rights, and the folder for its files.
-TaskBuilder::Placement AttemptSupervisor::place(const StartAttempt& order, Attempt& attempt) {
+/// Also chooses the attempt's rights and the folder for its files, unless its `worker` has them.
+TaskBuilder::Task AttemptSupervisor::build(const StartAttempt& order, Attempt& attempt,
+                                           const WarmWorker* worker) {
+  attempt.owner = {order.id, order.store, order.launch.job, order.launch.id};
+  attempt.token = fmt::format("{}-{:x}", raw(order.id), random_number());
   TaskBuilder::Placement placement{.token = attempt.token};
-  attempt.tenant = attempt.worker ? attempt.worker->tenant : tenant_of(order.program->owner);
+  attempt.tenant = worker ? worker->tenant : tenant_of(order.program->owner);
   if (attempt.tenant) {
     placement.isolation = attempt.tenant->isolation();
     GpuGrant gpus;
@@ -190,13 +157,12 @@ TaskBuilder::Placement AttemptSupervisor::place(const StartAttempt& order, Attem
       gpus = grant_gpus(order.units.at(gpu_resource), builder_.gpu_variable());
     }
     placement.gpu_names = std::move(gpus.names);
-    attempt.workspace =
-        attempt.worker ? attempt.worker->workspace : &attempt.tenant->take_workspace(gpus.devices);
+    attempt.workspace = worker ? worker->workspace : &attempt.tenant->take_workspace(gpus.devices);
   }
   const std::string& folder = attempt.workspace ? attempt.workspace->folder : work_folder_;
   attempt.owner.file_prefix = placement.file_prefix = fmt::format("{}/{}", folder, raw(order.id));
   attempt.owner.access = placement.access = FileAccess{attempt.tenant};
-  return placement;
+  return builder_.build(order, tracker_name_, placement);
 }
 
 std::shared_ptr<Tenant> AttemptSupervisor::tenant_of(const JobOwner& owner) {
@@ -248,6 +214,10 @@ void AttemptSupervisor::end_unstarted(AttemptId id, AttemptResult result) {
 void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
   if (event.used_memory > 0) return core_.on_memory_used(id, event.used_memory);
   Attempt& attempt = attempts_.at(id);
+  if (event.queue_dropped && attempt.worker) {
+    drop_queue(*attempt.worker);
+    core_.on_queue_dropped(id, now().instant);
+  }
   if (!event.stale.empty()) {
     attempt.progress.stale = std::move(event.stale);
     core_.on_progress(id, attempt.progress);
@@ -266,7 +236,8 @@ void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
 
 void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   Attempt& attempt = attempts_.at(id);
-  AttemptEnd end{std::move(event.result.value()), !event.output.empty(), !event.staged.empty()};
+  AttemptEnd end{std::move(event.result.value()), !event.output.empty(), !event.staged.empty(),
+                 event.next_starts};
   const bool lost = end.result.state == AttemptState::lost;
   if (lost) spdlog::warn("lost a task of job {}: {}", raw(attempt.owner.job), end.result.error);
   if (event.left_processes || end.result.fault == FaultOf::machine) {
@@ -277,9 +248,7 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   if (attempt.workspace) end.result.fault = std::min(end.result.fault, FaultOf::machine_for_job);
   const Workspace* workspace = std::exchange(attempt.workspace, nullptr);
   if (std::optional<WarmWorker> worker = std::exchange(attempt.worker, {})) {
-    worker->memory = event.idle_worker.value_or(0);
-    event.idle_worker&& core_.keeps_from(id) ? idle_workers_.add(std::move(*worker))
-                                             : dismiss(*worker);
+    release_worker(id, std::move(*worker), event);
   } else if (workspace != nullptr) {
     attempt.tenant->give_back(*workspace);
   }

@@ -70,11 +70,16 @@ class AttemptSupervisor {
     bool has_files = false;
   };
 
+  // supervised_calls.cpp: what is particular to calls and their workers.
   void make_room_for(const std::vector<StartAttempt>& starts);
-  void start(const StartAttempt& order);
   void prepare_call(const StartAttempt& order, Attempt& attempt, TaskBuilder::Task& task);
+  void queue(const QueueCall& order);
+  void drop_queue(WarmWorker& worker);
+  void release_worker(AttemptId id, WarmWorker worker, const AttemptEvent& end);
   void dismiss(const WarmWorker& worker);
-  TaskBuilder::Placement place(const StartAttempt& order, Attempt& attempt);
+
+  void start(const StartAttempt& order);
+  TaskBuilder::Task build(const StartAttempt& order, Attempt& attempt, const WarmWorker* worker);
   std::shared_ptr<Tenant> tenant_of(const JobOwner& owner);
   void watch_for_idle_tenants();
   void check(std::span<const StartAttempt> spares);

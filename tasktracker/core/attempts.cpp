@@ -50,6 +50,7 @@ void Core::apply(Actions actions, Instant now) {
   for (const JobId job : actions.release) {
     if (kept_.erase(job) > 0) effects_.release.push_back(job);
     with_map_output_.erase(job);
+    with_quick_calls_.erase(job);
   }
   if (actions.forget_programs) {
     programs_.clear();
@@ -87,7 +88,7 @@ void Core::on_kills(const std::vector<Kill>& kills, Instant now) {
     Attempt* attempt = find(kill.launch);
     if (attempt && attempt->stage == Stage::waiting) {
       give_back(*attempt, now);
-    } else if (attempt && attempt->stage == Stage::running) {
+    } else if (attempt && attempt->stage <= Stage::running) {
       interrupt(*attempt, Interruption::killed, kill.grace);
     }
   }
@@ -134,7 +135,7 @@ void Core::interrupt(Attempt& attempt, Interruption why, Duration grace) {
 }
 
 void Core::disown(Attempt& attempt) {
-  if (attempt.stage != Stage::running) {
+  if (attempt.stage != Stage::running && attempt.stage != Stage::queued) {
     erase(attempt);
   } else if (attempt.interruption != Interruption::disowned) {
     by_launch_.erase(attempt.launch.id);
@@ -153,10 +154,10 @@ void Core::expire_waiting(Instant now) {
   }
 }
 
-bool Core::waits_for_its_job(const Launch& spare) const {
+bool Core::waits_for_its_job(const Launch& spare, std::uint64_t ending) const {
   if (spare.width == 0) return false;
   const auto running = running_by_job_.find(spare.job);
-  return running != running_by_job_.end() && running->second >= spare.width;
+  return running != running_by_job_.end() && running->second >= spare.width + ending;
 }
 
 void Core::start_waiting(Instant now) {
@@ -173,16 +174,23 @@ void Core::start_waiting(Instant now) {
 
 void Core::start(Attempt& attempt, Instant now) {
   (attempt.launch.spare ? spares_ : waiting_).erase(attempt.id);
+  attempt.units = ledger_.take(attempt.need);
+  effects_.starts.push_back({attempt.id, store_, attempt.launch, attempt.program, attempt.units});
+  if (with_quick_calls_.contains(attempt.launch.job)) {
+    queues_[attempt.id].files = attempt.launch.item.files;
+  }
+  mark_running(attempt, now);
+}
+
+void Core::mark_running(Attempt& attempt, Instant now) {
   attempt.stage = Stage::running;
   attempt.started = now;
   attempt.next_progress_report = now;
-  attempt.units = ledger_.take(attempt.need);
   ++running_;
   ++running_by_job_[attempt.launch.job];
-  effects_.starts.push_back({attempt.id, store_, attempt.launch, attempt.program, attempt.units});
   attempt.launch.item = {};
   attempt.launch.sources = {};
-  report(attempt, now + report_delay);
+  if (attempt.interruption != Interruption::disowned) report(attempt, now + report_delay);
 }
 
 void Core::on_up_to_date(AttemptId id, AttemptResult result, Instant now) {
@@ -200,7 +208,8 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   if (!attempt || attempt->stage != Stage::running) return;
   --running_;
   if (--running_by_job_.at(attempt->launch.job) == 0) running_by_job_.erase(attempt->launch.job);
-  ledger_.give_back(attempt->need, attempt->units);
+  if (!pass_on_room(*attempt, end.next_starts, now))
+    ledger_.give_back(attempt->need, attempt->units);
   attempt->program.reset();
   if (attempt->interruption == Interruption::disowned) {
     erase(*attempt);

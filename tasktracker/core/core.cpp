@@ -19,6 +19,7 @@ Effects Core::advance(Instant now) {
   end_holds(now);
   expire_waiting(now);
   start_waiting(now);
+  fill_queues();
   if (stopping_) advance_shutdown(now);
   if (!effects_.exit) {
     if (link_.state() == Link::State::down && now >= link_.redial_at()) register_now(now);
@@ -43,7 +44,7 @@ void Core::register_now(Instant now) {
   for (const auto& [id, attempt] : attempts_) {
     if (attempt.interruption == Interruption::disowned) continue;
     request.launches.push_back(attempt.launch.id);
-    if (attempt.stage != Stage::waiting) report(attempt, now);
+    if (attempt.stage >= Stage::running) report(attempt, now);
   }
   effects_.registration = std::move(request);
 }
@@ -64,6 +65,7 @@ void Core::start_new_session(Instant now) {
   for (auto next = attempts_.begin(); next != attempts_.end();) disown((next++)->second);
   for (const JobId job : std::exchange(kept_, {})) effects_.release.push_back(job);
   with_map_output_.clear();
+  with_quick_calls_.clear();
   options_.previous_session = std::exchange(session_, SessionId{random_() | 1});
   store_ = {};
   lose_link(now);
@@ -136,7 +138,7 @@ void Core::stop(StopReason reason, Instant now) {
     Attempt& attempt = (next++)->second;
     if (attempt.stage == Stage::waiting) {
       give_back(attempt, now);
-    } else if (attempt.stage == Stage::running) {
+    } else if (attempt.stage <= Stage::running) {
       interrupt(attempt, Interruption::returned, grace);
     }
   }

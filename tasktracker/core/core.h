@@ -5,10 +5,12 @@
 /// Effects. An input about a closed link or a forgotten attempt is ignored. An attempt's stages:
 ///
 ///     waiting -> running -> [uploading] -> [on_hold] -> [awaiting_commit -> committing] -> ended
-///        `-> given back
+///      |  `<-> queued -^
+///      `-> given back
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -72,6 +74,8 @@ class Core {
   void on_memory_used(AttemptId id, std::uint64_t bytes);
   /// Ends a spare with that result, unless it has started or gone meanwhile.
   void on_up_to_date(AttemptId id, AttemptResult result, Instant now);
+  /// The calls that were queued behind this one will not start there.
+  void on_queue_dropped(AttemptId id, Instant now);
   void on_attempt_ended(AttemptId id, AttemptEnd end, Instant now);
   /// `error` is empty if all of the output is stored. Otherwise a success becomes `instead`.
   void on_uploaded(AttemptId id, const std::string& error, Instant now,
@@ -99,6 +103,7 @@ class Core {
  private:
   enum class Stage : std::uint8_t {
     waiting,
+    queued,
     running,
     uploading,
     on_hold,
@@ -130,6 +135,12 @@ class Core {
     Instant next_progress_report;
   };
 
+  /// The calls that wait behind one that runs.
+  struct CallQueue {
+    std::vector<ShippedFile> files;  ///< Those that their worker has.
+    std::deque<AttemptId> calls;
+  };
+
   struct Stopping {
     StopReason reason = StopReason::signal;
     Instant grace_ends;
@@ -157,13 +168,19 @@ class Core {
   void interrupt(Attempt& attempt, Interruption why, Duration grace);
   void disown(Attempt& attempt);
   void expire_waiting(Instant now);
-  bool waits_for_its_job(const Launch& spare) const;
+  /// Whether the spare's width forbids its start, once `ending` of the job's attempts have ended.
+  bool waits_for_its_job(const Launch& spare, std::uint64_t ending = 0) const;
   void start_waiting(Instant now);
   void start(Attempt& attempt, Instant now);
+  void mark_running(Attempt& attempt, Instant now);
   void drop_output(Attempt& attempt, AttemptState state, std::string error);
   void finish(Attempt& attempt, Instant now);
   void end_holds(Instant now);
   void count_failures(const Attempt& attempt, Instant now);
+
+  // call_queues.cpp: quick calls, which go to their worker ahead of their turn.
+  void fill_queues();
+  bool pass_on_room(const Attempt& ended, bool next_starts, Instant now);
 
   // reports.cpp: what is reported to the jobtracker, and when.
   void report(const Attempt& attempt, Instant due);
@@ -195,6 +212,8 @@ class Core {
   std::set<AttemptId> waiting_;
   std::set<AttemptId> spares_;
   std::set<std::pair<Instant, AttemptId>> holds_;  ///< Held results, by the hold's end.
+  std::map<AttemptId, CallQueue> queues_;          ///< By the call that runs.
+  std::set<JobId> with_quick_calls_;
   std::size_t running_ = 0;
   std::unordered_map<JobId, std::uint64_t> running_by_job_;
   /// The jobs whose map output or workers are kept here: from a launch until `Actions::release`.

@@ -25,6 +25,12 @@ struct StartAttempt {
   Units units;
 };
 
+/// A call that its worker takes straight after those before it, in the room of the one that runs.
+struct QueueCall {
+  AttemptId behind{};
+  StartAttempt call;
+};
+
 /// SIGTERM, then SIGKILL. May be repeated with a shorter grace.
 struct StopAttempt {
   AttemptId id{};
@@ -38,9 +44,10 @@ struct ReadOutput {
 
 /// The last process of an attempt is gone.
 struct AttemptEnd {
-  AttemptResult result;    ///< `killed` if a StopAttempt ended it, for any reason.
-  bool uploading = false;  ///< Core::on_uploaded() will follow.
-  bool staged = false;     ///< It wrote files that wait for a commit.
+  AttemptResult result;      ///< `killed` if a StopAttempt ended it, for any reason.
+  bool uploading = false;    ///< Core::on_uploaded() will follow.
+  bool staged = false;       ///< It wrote files that wait for a commit.
+  bool next_starts = false;  ///< The first call of its queue does. Otherwise the queue is dropped.
 };
 
 enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name_taken, refused };
@@ -49,6 +56,7 @@ enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name
 struct Effects {
   std::vector<JobId> release;        ///< Their map output and their idle workers go.
   std::vector<StartAttempt> starts;  ///< Each must get a Core::on_attempt_ended().
+  std::vector<QueueCall> queued;
   std::vector<StartAttempt> checks;  ///< Spares that may get a Core::on_up_to_date() instead.
   std::vector<StopAttempt> stops;
   std::vector<AttemptId> commits;  ///< Rename staged files; then Core::on_committed().

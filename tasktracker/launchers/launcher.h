@@ -37,6 +37,9 @@ class Launcher {
   /// With no `workspace`, the attempt has the daemon's rights.
   virtual void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
                      const Workspace* workspace) = 0;
+  /// A call to start straight after those that its worker has. The events of those say whether it
+  /// does, and only then does it get any.
+  virtual void queue(AttemptId id, TaskSetup call) = 0;
   /// No attempt runs in it, and none will.
   virtual void close(const Workspace& workspace) = 0;
 

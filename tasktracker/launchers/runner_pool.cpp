@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <csignal>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 #include <fcntl.h>
@@ -121,7 +122,8 @@ RunnerPool::Key RunnerPool::add_runner(const Workspace* workspace) {
 
 RunnerPool::Key RunnerPool::take_runner(const TaskSetup& task, const Workspace* workspace) {
   if (task.call) {
-    if (const auto warm = with_idle_worker_.extract(task.call->worker)) return warm.mapped();
+    const auto warm = with_worker_.find(task.call->worker);
+    if (warm != with_worker_.end()) return warm->second;
   }
   std::vector<Key>& idle = idle_[workspace];
   if (idle.empty()) return add_runner(workspace);
@@ -139,15 +141,45 @@ void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job,
   runner.attempt = id;
   const auto worker = task.call ? std::optional{task.call->worker} : std::nullopt;
   const bool is_warm = std::exchange(runner.worker, worker).has_value();
-  RunnerRequest request{.start = std::move(task)};
+  if (worker) with_worker_.emplace(*worker, key);
+  RunnerRequest request{.attempt = raw(id), .start = std::move(task)};
   if (std::exchange(runner.job, job) != job) request.job = *job;
   if (is_warm || dismissing_.empty()) return send(runner, request);
   runner.held.push_back(std::move(request));
 }
 
+void RunnerPool::queue(AttemptId id, TaskSetup call) {
+  const std::lock_guard lock{mutex_};
+  const auto found = with_worker_.find(call.call.value().worker);
+  if (found == with_worker_.end()) return;
+  Handle& runner = runners_.at(found->second);
+  if (!runner.attempt) return;
+  runner.queue.push_back(id);
+  RunnerRequest request{.attempt = raw(id), .queue = std::move(call)};
+  if (runner.held.empty()) return send(runner, request);
+  runner.held.push_back(std::move(request));
+}
+
+void RunnerPool::end_attempt(Handle& runner, const AttemptEvent& end) {
+  const Key key = runner.channel.descriptor();
+  if ((end.idle_worker && !runner.worker) ||
+      (end.next_starts && (!end.idle_worker || runner.queue.empty()))) {
+    throw std::runtime_error("a runner reports what it cannot have done");
+  }
+  busy_.erase(std::exchange(runner.attempt, {}).value());
+  if (end.next_starts) {
+    busy_.emplace(runner.attempt.emplace(runner.queue.front()), key);
+    return runner.queue.pop_front();
+  }
+  runner.queue.clear();
+  if (end.idle_worker) return;
+  if (const auto worker = std::exchange(runner.worker, {})) with_worker_.erase(*worker);
+  idle_[runner.workspace].push_back(key);
+}
+
 void RunnerPool::dismiss(WorkerId worker) {
   const std::lock_guard lock{mutex_};
-  const auto entry = with_idle_worker_.extract(worker);
+  const auto entry = with_worker_.extract(worker);
   if (!entry) return;
   Handle& runner = runners_.at(entry.mapped());
   runner.worker.reset();
@@ -179,12 +211,13 @@ void RunnerPool::close(const Workspace& workspace) {
   for (const Key key : idle.mapped()) ::shutdown(key, SHUT_WR);
 }
 
-void RunnerPool::send(AttemptId id, const RunnerRequest& request) {
+void RunnerPool::send(AttemptId id, RunnerRequest request) {
+  request.attempt = raw(id);
   const std::lock_guard lock{mutex_};
   const auto found = busy_.find(id);
   if (found == busy_.end()) return;
   Handle& runner = runners_.at(found->second);
-  if (!runner.held.empty()) return runner.held.push_back(request);
+  if (!runner.held.empty()) return runner.held.push_back(std::move(request));
   send(runner, request);
 }
 
@@ -192,7 +225,7 @@ void RunnerPool::send(Handle& runner, const RunnerRequest& request) {
   runner.channel.send(request);
   watch_for_room(runner);
   // A task can stop its parent.
-  if (runner.process != 0 && !request.start) ::kill(runner.process, SIGCONT);
+  if (runner.process != 0 && !request.start && !request.queue) ::kill(runner.process, SIGCONT);
 }
 
 void RunnerPool::watch_for_room(Handle& runner) {
@@ -265,16 +298,8 @@ bool RunnerPool::receive_events(Handle& runner, Events& received) {
       continue;
     }
     const AttemptId id = runner.attempt.value();
-    if (event->result) {
-      if (event->idle_worker) {
-        with_idle_worker_.emplace(runner.worker.value(), key);
-      } else {
-        runner.worker.reset();
-        idle_[runner.workspace].push_back(key);
-      }
-      runner.attempt.reset();
-      busy_.erase(id);
-    }
+    if (event->queue_dropped) runner.queue.clear();
+    if (event->result) end_attempt(runner, *event);
     const bool retires = event->left_processes;
     received.emplace_back(id, std::move(*event));
     if (retires) return false;
@@ -302,7 +327,7 @@ void RunnerPool::drop_runner(Key key) {
   if (const auto idle = idle_.find(runner.workspace); idle != idle_.end()) {
     std::erase(idle->second, key);
   }
-  if (runner.worker) with_idle_worker_.erase(*runner.worker);
+  if (runner.worker) with_worker_.erase(*runner.worker);
   runners_.erase(key);
   end_dismissal(key);
   sweeping_ = true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -42,6 +43,7 @@ class RunnerPool final : public Launcher {
   /// `job` is sent only to a runner whose last task had another.
   void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
              const Workspace* workspace) override;
+  void queue(AttemptId id, TaskSetup call) override;
   void close(const Workspace& workspace) override;
   void dismiss(WorkerId worker) override;
   void stop(AttemptId id, Duration grace) override { send(id, {.stop = grace}); }
@@ -63,14 +65,16 @@ class RunnerPool final : public Launcher {
     std::shared_ptr<const JobSetup> job;
     bool awaits_room = false;
     std::optional<WorkerId> worker;
+    std::deque<AttemptId> queue;
     std::vector<RunnerRequest> held;  ///< Until no runner is dismissing its worker.
   };
   using Events = std::vector<std::pair<AttemptId, AttemptEvent>>;
 
   Key add_runner(const Workspace* workspace);
   Key take_runner(const TaskSetup& task, const Workspace* workspace);
-  void send(AttemptId id, const RunnerRequest& request);
+  void send(AttemptId id, RunnerRequest request);
   void send(Handle& runner, const RunnerRequest& request);
+  void end_attempt(Handle& runner, const AttemptEvent& end);
   void end_dismissal(Key key);
   void send_held();
   void watch(int operation, int descriptor, std::uint32_t events, std::int64_t key) const;
@@ -93,7 +97,7 @@ class RunnerPool final : public Launcher {
   std::map<Key, Handle> runners_;
   /// Stacks: the last used has the warmest caches. A workspace has at most one.
   std::map<const Workspace*, std::vector<Key>> idle_;
-  std::map<WorkerId, Key> with_idle_worker_;
+  std::map<WorkerId, Key> with_worker_;
   std::set<Key> dismissing_;
   std::map<AttemptId, Key> busy_;
   std::set<pid_t> inherited_;  ///< Children that predate our exec, or that we may not kill.

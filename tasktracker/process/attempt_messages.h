@@ -144,13 +144,16 @@ struct AttemptEvent {
   std::uint64_t used_memory = 0;  ///< If set, the event says only that the peak has grown to this.
   /// With a result: its worker waits for the next call, and holds so much memory.
   std::optional<std::uint64_t> idle_worker;
+  bool next_starts = false;  ///< With that: the first call of the queue does. Otherwise none will.
+  bool queue_dropped = false;   ///< The event says only that no call will start after this one.
   bool worker_is_gone = false;  ///< Of no attempt: the answer to `RunnerRequest::dismiss_worker`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(output) & BOOST_NVP(result) & BOOST_NVP(staged) & BOOST_NVP(dropped) &
         BOOST_NVP(left_processes) & BOOST_NVP(stale) & BOOST_NVP(used_memory) &
-        BOOST_NVP(idle_worker) & BOOST_NVP(worker_is_gone);
+        BOOST_NVP(idle_worker) & BOOST_NVP(next_starts) & BOOST_NVP(queue_dropped) &
+        BOOST_NVP(worker_is_gone);
   }
 };
 

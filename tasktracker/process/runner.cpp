@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <deque>
 #include <optional>
 #include <string_view>
 
@@ -28,6 +29,8 @@
 namespace muster::tasktracker {
 namespace {
 
+/// Calls that are queued wait no longer than this for the one that runs.
+constexpr Duration queue_patience = std::chrono::milliseconds{10};
 constexpr Duration worker_exit_grace = std::chrono::milliseconds{500};
 constexpr int dismissal_period_ms = 20;
 
@@ -73,7 +76,9 @@ class Runner {
 
   void wait_once();
   void read_requests(Instant now);
+  void start(std::uint64_t id, TaskSetup task, Instant now);
   void advance_attempt(Instant now);
+  void close_queue();
   bool reap_idle_children();
   void dismiss_worker();
   void tidy_up();
@@ -88,6 +93,9 @@ class Runner {
   std::optional<JobContext> job_;
   std::optional<Worker> worker_;
   std::optional<RunningAttempt> attempt_;
+  std::uint64_t attempt_id_ = 0;
+  std::deque<std::pair<std::uint64_t, TaskSetup>> queue_;
+  std::optional<Instant> queue_open_until_;
 };
 
 void Runner::serve_in(const std::string& workspace) {
@@ -114,7 +122,9 @@ void Runner::wait_once() {
                               static_cast<short>(sends ? POLLIN | POLLOUT : POLLIN)};
     sources[task_out] = {attempt_->pipe(Stream::out), POLLIN};
     sources[task_err] = {attempt_->pipe(Stream::err), POLLIN};
-    const Duration left = std::max(attempt_->deadline() - now().instant, Duration{});
+    const Instant deadline =
+        std::min(attempt_->deadline(), queue_.empty() ? Instant::max() : queue_open_until_.value());
+    const Duration left = std::max(deadline - now().instant, Duration{});
     timeout = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count());
   }
   ::poll(sources.data(), attempt_ ? source_count : worker_socket, timeout);
@@ -156,18 +166,36 @@ void Runner::read_requests(Instant now) {
     if (request->start) {
       TaskSetup& task = *request->start;
       away_ = !job_.value().setup().cwd.empty() || !task.cwd.empty() || !task.sandbox.empty();
-      attempt_.emplace(*job_, worker_, std::move(task), now);
+      start(request->attempt, std::move(task), now);
       job_->make_pipes_ahead();
     }
-    if (request->refused && attempt_) attempt_->on_refused(*request->refused);
-    if (request->side_effect && attempt_) attempt_->note_side_effect();
-    if (request->stop && attempt_) attempt_->stop(*request->stop, now);
+    if (request->queue && queue_open_until_)
+      queue_.emplace_back(request->attempt, std::move(*request->queue));
+    if (!attempt_ || request->attempt != attempt_id_) continue;
+    if (request->refused) attempt_->on_refused(*request->refused);
+    if (request->side_effect) attempt_->note_side_effect();
+    if (request->stop) attempt_->stop(*request->stop, now);
   }
+}
+
+void Runner::start(std::uint64_t id, TaskSetup task, Instant now) {
+  attempt_id_ = id;
+  queue_open_until_ = now + queue_patience;
+  attempt_.emplace(job_.value(), worker_, std::move(task), now);
+}
+
+void Runner::close_queue() {
+  queue_.clear();
+  queue_open_until_.reset();
 }
 
 void Runner::advance_attempt(Instant now) {
   attempt_->on_time(now);
   if (!attempt_->over()) {
+    if (!queue_.empty() && now >= queue_open_until_) {
+      close_queue();
+      daemon_.send(AttemptEvent{.queue_dropped = true});
+    }
     // While the daemon does not read, growth is dropped: the next event tells of it as well.
     const auto growth = attempt_->take_growth(now);
     if (growth && !daemon_.has_unsent()) daemon_.send(*growth);
@@ -175,14 +203,21 @@ void Runner::advance_attempt(Instant now) {
     if (memory > 0) daemon_.send(AttemptEvent{.used_memory = memory});
     return;
   }
+  bool next_starts = false;
   if (orphaned_) {
     FileAccess{}.remove(attempt_files(attempt_->file_prefix()));
   } else {
-    const AttemptEvent end = attempt_->conclude();
+    AttemptEvent end = attempt_->conclude();
     retired_ = end.left_processes;
+    end.next_starts = next_starts = worker_ && !queue_.empty() && !daemon_.has_unsent();
     daemon_.send(end);
   }
   attempt_.reset();
+  if (next_starts) {
+    start(queue_.front().first, std::move(queue_.front().second), now);
+    return queue_.pop_front();
+  }
+  close_queue();
   if (!worker_) tidy_up();
 }
 

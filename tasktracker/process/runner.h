@@ -15,8 +15,10 @@ inline constexpr std::chrono::seconds longest_dismissal{3};
 
 /// From the daemon. The runner answers with AttemptEvents.
 struct RunnerRequest {
+  std::uint64_t attempt = 0;  ///< Which one it is about.
   std::optional<JobSetup> job;
   std::optional<TaskSetup> start;        ///< Only while no task runs.
+  std::optional<TaskSetup> queue;        ///< A call for the same worker. Ignored unless one runs.
   std::optional<Duration> stop;          ///< The grace. Ignored if the task has ended meanwhile.
   std::optional<RefusedOutput> refused;  ///< Likewise.
   bool side_effect = false;              ///< Likewise.
@@ -25,8 +27,8 @@ struct RunnerRequest {
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(stop) & BOOST_NVP(refused) &
-        BOOST_NVP(side_effect) & BOOST_NVP(dismiss_worker);
+    ar& BOOST_NVP(attempt) & BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(queue) &
+        BOOST_NVP(stop) & BOOST_NVP(refused) & BOOST_NVP(side_effect) & BOOST_NVP(dismiss_worker);
   }
 };
 

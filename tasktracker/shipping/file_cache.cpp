@@ -2,6 +2,7 @@
 
 #include <array>
 #include <exception>
+#include <future>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -97,10 +98,16 @@ void FileCache::fetch(const ShippedFile& file, const std::stop_token& stop) cons
     const Descriptor copy = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, cached_mode);
     Sha256 hash;
     std::uint64_t offset = 0;
-    while (offset < file.size) {
+    // While one chunk is hashed and written, the next is on its way.
+    const auto read_from = [&](std::uint64_t start, std::launch when) {
+      return std::async(when, source_, file.sha256, start, stop);
+    };
+    for (auto next = read_from(0, std::launch::deferred); offset < file.size;) {
       throw_if_stopped(stop);
-      const std::string chunk = source_(file.sha256, offset, stop);
+      const std::string chunk = next.get();
       if (chunk.empty()) break;
+      if (const std::uint64_t end = offset + chunk.size(); end < file.size)
+        next = read_from(end, std::launch::async);
       hash.add(chunk);
       write_all(copy.get(), chunk, draft);
       offset += chunk.size();
