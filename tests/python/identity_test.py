@@ -2,11 +2,21 @@
 
 import ast
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from support import run_script
 
+from muster._calls.identity import digest_of
+from muster._futures.failures import read_failure
+
+STORED_FAILURE = (
+    "8004959800000000000000288c0463616c6c948c0c4f64643a203120616e642032948c0d4f64643a203120616e"
+    "6420320a94436b80059560000000000000008c166d75737465722e5f63616c6c732e6f7574636f6d6573948c0f"
+    "5f6d616b655f657863657074696f6e94939468008c0e5f636c6173735f6f665f6d61696e9493948c034f646494"
+    "859452948c073120616e642032948594869452947d94622e9474942e"
+)
 SCRIPT = """
     import dataclasses, enum, sys, uuid, muster, numpy, helper
     class Kind(enum.Enum):
@@ -70,6 +80,15 @@ def test_the_same_calls_get_their_stored_results_and_any_change_runs_them_anew(
         assert seen.isdisjoint(results), old
         seen.update(results)
     assert run() == first
+
+
+def test_stored_keys_and_results_keep_their_meaning(monkeypatch):
+    value = {"a": [1, 2.0, None, b"b", {"x", "y"}], 3: (True, bytearray(2))}
+    assert digest_of(value).hex()[:16] == "74feba066a7bb119"
+
+    monkeypatch.setattr(sys.modules["__main__"], "Odd", type("Odd", (Exception,), {}), False)
+    failure = read_failure(bytes.fromhex(STORED_FAILURE))
+    assert (failure.stage, repr(failure.exception())) == ("call", "Odd('1 and 2')")
 
 
 def test_failed_calls_are_repeated_and_the_others_are_not(cluster):

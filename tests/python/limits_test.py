@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
 import pytest
-from support import hold, is_alive, read_pid, wait_until
+from support import BIN, hold, is_alive, read_pid, wait_until
 
 import muster
 
@@ -101,6 +102,28 @@ def test_an_idle_worker_is_gone_before_another_job_gets_its_memory(empty_cluster
         empty_cluster.jobclient(
             "run", "--memory", "900M", "--", "test", "!", "-e", f"/proc/{worker}"
         )
+
+
+def test_a_users_calls_are_confined_and_keep_their_worker(empty_cluster, tmp_path):
+    def look(data):
+        seen = Path("/tmp/note").exists()
+        Path("/tmp/note").touch()
+        return os.getpid(), len(data), seen, (tmp_path / "cluster").exists()
+
+    folders = {
+        sys.prefix,
+        sys.base_prefix,
+        *(str(at.parent) for at in (BIN, Path(muster.__file__).resolve().parent)),
+    } - {"/usr"}
+    empty_cluster.start_tasktracker("n1", *(f"--share={folder}:ro" for folder in folders))
+    Path("ana.json").write_text(empty_cluster.jobclient("admin", "add-user", "ana"))
+    with pytest.warns(match="confined"), muster.Executor(1, access="ana.json") as pool:
+        first, second = pool.map(look, [bytes(200_000), bytes(300_000)])
+        assert (first[1:], second) == ((200_000, False, False), (first[0], 300_000, True, False))
+        assert type(pool.submit(os._exit, 1).exception()) is muster.WorkerCrashed
+        assert pool.submit(look, b"").result()[2] is False
+    with pytest.warns(match="confined"), muster.Executor(access="ana.json") as pool:
+        assert list(pool.map(abs, range(3000))) == list(range(3000))
 
 
 def test_workers_end_with_their_tasktracker(cluster):

@@ -134,6 +134,21 @@ TEST_F(GrowingJobs, ItFailsOnceItsLeaseIsNotRenewed) {
   EXPECT_EQ(stored(job).state, State::failed);
 }
 
+TEST_F(GrowingJobs, ALeaseCanKillTheJobAndItsWorkersAreThenReleased) {
+  Node& node = join("n1");
+  JobSpec spec = open_job();
+  spec.array = {.open = true, .lease = 10s, .lease_kills = true, .calls = true};
+  const JobId job = submit_job(spec);
+  add({.job = job, .items = {{.data = "a"}, {.data = "b"}}});
+  const Launch launch = start(node);
+  pass(11s);
+  EXPECT_THAT(node.kills, ElementsAre(launch.id));
+  EXPECT_THAT(node.released, IsEmpty());
+  finish(node, launch, AttemptState::killed);
+  EXPECT_EQ(stored(job).state, State::killed);
+  EXPECT_THAT(node.released, ElementsAre(job));
+}
+
 TEST_F(GrowingJobs, ClosedWithAFailureItRunsItsTasksAndThenFails) {
   Node& node = join("n1");
   const JobId job = submit_job(open_job());

@@ -72,6 +72,19 @@ TEST_F(Memory, PastTheTopATaskFailsUntilARetryRaisesIt) {
   EXPECT_EQ(claims_until_idle(node, 7 * gib), std::vector{8 * gib});
 }
 
+TEST_F(Memory, ATaskThatFitsOnlyATasktrackerThatIsAvoidedGoesThere) {
+  Node& small = join("small", {.memory = 2 * gib});
+  const JobId job = submit_job(ranged(30, 2 * gib, 4 * gib));
+  run_needing(small, gib);
+  Node& large = join("large", {.memory = 4 * gib});
+  for (int turn = 0; turn < 100; ++turn) {
+    claims_until_idle(small, 3 * gib);
+    while (!large.launches.empty()) run(large, AttemptState::failed);
+    pass(std::chrono::seconds{1});
+  }
+  EXPECT_EQ(stored(job).counts.failed, 29U);
+}
+
 TEST_F(Memory, ATaskTriesAllOfTheLargestTasktrackerBeforeItFails) {
   Node& small = join("small", {.cpus = 8, .memory = 5 * gib});
   Node& large = join("large", {.memory = 6 * gib});

@@ -156,14 +156,33 @@ TEST_F(Scheduling, ShortTasksGetSparesWhichLeaveNoAttemptWhenGivenBack) {
   EXPECT_EQ(again.attempt, 1U);
 }
 
-TEST_F(Scheduling, SparesCountTowardTheCapAndAHoldRecallsThem) {
+TEST_F(Scheduling, WithMaxFailuresSparesCountTowardTheCapAndAHoldRecallsThem) {
   Node& node = join("n1");
-  const JobId job = submit_job(array_of(1000, {.max_running = 3}));
+  const JobId job = submit_job(array_of(1000, {.max_running = 3, .max_failures = 1}));
   finish(node, start(node), AttemptState::succeeded, 1ms);
   ASSERT_THAT(node.launches, SizeIs(3));
   start(node);
   ask<Empty>(&Core::update_job, ana, UpdateJobRequest{.job = job, .hold = true});
   EXPECT_THAT(node.recalled, ElementsAre(node.launches[0].id, node.launches[1].id));
+}
+
+TEST_F(Scheduling, AtItsCapAJobGetsSparesThatHoldNoRoomAndWidenNothing) {
+  Node& node = join("n1", {.cpus = 4});
+  submit_job(array_of(1000, {.max_running = 2}));
+  finish(node, start(node), AttemptState::succeeded, 10ms);
+  ASSERT_THAT(node.launches, SizeIs(2 + 2 * 8));
+  EXPECT_EQ(node.launches.back().width, 2U);
+  finish(node, start(node), AttemptState::succeeded, 10ms);
+  EXPECT_THAT(join("n2").launches, IsEmpty());
+  const JobId wide = submit_job(array_of(1, {.resources = {.cpus = 3}}));
+  EXPECT_EQ(node.launches.back().job, wide);
+}
+
+TEST_F(Scheduling, AJobThatRunsOneAtATimeGetsNoSpares) {
+  Node& node = join("n1");
+  submit_job(array_of(1000, {.max_running = 1}));
+  finish(node, start(node), AttemptState::succeeded, 1ms);
+  EXPECT_THAT(node.launches, SizeIs(1));
 }
 
 TEST_F(Scheduling, AJobThatMayRunOnlyOnceGetsNoSpares) {

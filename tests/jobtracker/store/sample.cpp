@@ -36,14 +36,14 @@ AttemptRecord good_attempt(std::uint64_t launch, const std::string& output) {
 
 void add_failed_sample(Changes& changes) {
   changes.items.push_back({ItemListId{1}, 0, {{"a", {"1"}}, {"b\xff\0"s, {"2"}}}});
-  changes.items.push_back({ItemListId{1}, 2, {{"c", {"3"}}, {"d", {"4"}}}});
+  changes.items.push_back({ItemListId{1}, 2, {{"c", {"3"}}, {"d", {"4"}, {}, "\0call"s}}});
   add_sample_job(
       changes,
       {JobId{1},
        "align",
        "ana",
        "bwa {}",
-       {.items = 4, .fields = {"lane"}, .batch = 2, .piped = true},
+       {.items = 4, .fields = {"lane"}, .batch = 2, .piped = true, .lease_kills = true, .calls = true},
        ItemListId{1},
        false,
        noon,
@@ -100,7 +100,8 @@ void add_failed_sample(Changes& changes) {
                    .collected = {2, "ab"},
                    .served_at = {"n1:9"},
                    .no_retry = true,
-                   .past_memory_limit = true};
+                   .past_memory_limit = true,
+                   .past_time_limit = true};
   AttemptRecord excused = good_attempt(2, "");
   excused.result = {
       .error = "no /data", .command_started = false, .fault = FaultOf::machine_for_task};
