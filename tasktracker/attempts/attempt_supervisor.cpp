@@ -128,6 +128,9 @@ void AttemptSupervisor::start(const StartAttempt& order) {
       engines_.prepare(order, task.setup, attempt.owner.access,
                        task.job->confined ? attempt.token : "");
     }
+    const Resources need = launch.need(*order.program);
+    task.setup.awaits_dismissals =
+        attempt.has_dismissed || (!attempt.worker && (need.memory > 0 || !need.named.empty()));
     if (task.setup.call) prepare_call(order, attempt, task);
     if (!task.sandbox) return start_processes(id, std::move(task));
     SandboxPlan plan = std::move(*task.sandbox);

@@ -66,6 +66,7 @@ class AttemptSupervisor {
     std::string token;  ///< Its task's key to the umbilical. Empty once the attempt has ended.
     TaskProgress progress;
     std::vector<StagedFile> staged;
+    bool has_dismissed = false;  ///< Workers were in its way.
     bool uploads = false;
     bool has_files = false;
   };

@@ -10,12 +10,15 @@ namespace muster::tasktracker {
 void AttemptSupervisor::make_room_for(const std::vector<StartAttempt>& starts) {
   for (const StartAttempt& order : starts)
     attempts_[order.id].worker = idle_workers_.take_for(order);
+  bool has_dismissed = false;
   for (const StartAttempt& order : starts) {
-    if (idle_workers_.empty()) return;
+    attempts_.at(order.id).has_dismissed = has_dismissed;
     const bool is_cold = !attempts_.at(order.id).worker;
     for (const WarmWorker& worker :
-         idle_workers_.take_in_the_way_of(order, is_cold, core_.available()))
+         idle_workers_.take_in_the_way_of(order, is_cold, core_.available())) {
       dismiss(worker);
+      attempts_.at(order.id).has_dismissed = has_dismissed = true;
+    }
   }
 }
 

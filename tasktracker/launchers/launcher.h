@@ -43,8 +43,8 @@ class Launcher {
   /// No attempt runs in it, and none will.
   virtual void close(const Workspace& workspace) = 0;
 
-  /// Ends a worker that an event has called idle. Attempts that start meanwhile wait until it is
-  /// gone, since they may need its memory or its GPU. Ignores any other worker.
+  /// Ends a worker that an event has called idle. Attempts that have `awaits_dismissals` start only
+  /// once it is gone. Ignores any other worker.
   virtual void dismiss(WorkerId worker) = 0;
 
   // These ignore an attempt that is not running.

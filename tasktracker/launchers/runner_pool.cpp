@@ -140,11 +140,13 @@ void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job,
   Handle& runner = runners_.at(key);
   runner.attempt = id;
   const auto worker = task.call ? std::optional{task.call->worker} : std::nullopt;
-  const bool is_warm = std::exchange(runner.worker, worker).has_value();
+  runner.worker = worker;
+  runner.queue_is_open = true;
+  const bool is_held = task.awaits_dismissals && !dismissing_.empty();
   if (worker) with_worker_.emplace(*worker, key);
   RunnerRequest request{.attempt = raw(id), .start = std::move(task)};
   if (std::exchange(runner.job, job) != job) request.job = *job;
-  if (is_warm || dismissing_.empty()) return send(runner, request);
+  if (!is_held) return send(runner, request);
   runner.held.push_back(std::move(request));
 }
 
@@ -153,7 +155,7 @@ void RunnerPool::queue(AttemptId id, TaskSetup call) {
   const auto found = with_worker_.find(call.call.value().worker);
   if (found == with_worker_.end()) return;
   Handle& runner = runners_.at(found->second);
-  if (!runner.attempt) return;
+  if (!runner.attempt || !runner.queue_is_open) return;
   runner.queue.push_back(id);
   RunnerRequest request{.attempt = raw(id), .queue = std::move(call)};
   if (runner.held.empty()) return send(runner, request);
@@ -184,7 +186,8 @@ void RunnerPool::dismiss(WorkerId worker) {
   Handle& runner = runners_.at(entry.mapped());
   runner.worker.reset();
   send(runner, {.dismiss_worker = true});
-  idle_[runner.workspace].push_back(entry.mapped());
+  // A workspace has no other runner. The daemon's own tasks need not wait for this one.
+  if (runner.workspace != nullptr) idle_[runner.workspace].push_back(entry.mapped());
   if (dismissing_.empty()) {
     const itimerspec limit{.it_value = {.tv_sec = longest_dismissal.count()}};
     ::timerfd_settime(dismissal_timer_.get(), 0, &limit, nullptr);
@@ -294,11 +297,15 @@ bool RunnerPool::receive_events(Handle& runner, Events& received) {
   while (auto event = runner.channel.receive<AttemptEvent>()) {
     const Key key = runner.channel.descriptor();
     if (event->worker_is_gone) {
+      if (runner.workspace == nullptr) idle_[nullptr].push_back(key);
       end_dismissal(key);
       continue;
     }
     const AttemptId id = runner.attempt.value();
-    if (event->queue_dropped) runner.queue.clear();
+    if (event->queue_dropped) {
+      runner.queue.clear();
+      runner.queue_is_open = false;
+    }
     if (event->result) end_attempt(runner, *event);
     const bool retires = event->left_processes;
     received.emplace_back(id, std::move(*event));

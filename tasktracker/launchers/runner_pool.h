@@ -66,6 +66,7 @@ class RunnerPool final : public Launcher {
     bool awaits_room = false;
     std::optional<WorkerId> worker;
     std::deque<AttemptId> queue;
+    bool queue_is_open = false;
     std::vector<RunnerRequest> held;  ///< Until no runner is dismissing its worker.
   };
   using Events = std::vector<std::pair<AttemptId, AttemptEvent>>;

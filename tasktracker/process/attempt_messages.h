@@ -84,6 +84,8 @@ struct TaskSetup {
   std::optional<ReusePlan> reuse;
   std::uint64_t memory_limit = 0;
   std::optional<CallSetup> call;
+  /// It may need the memory or the GPU of a worker that is ending.
+  bool awaits_dismissals = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -91,7 +93,8 @@ struct TaskSetup {
         BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(log_path) &
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
-        BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit) & BOOST_NVP(call);
+        BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit) & BOOST_NVP(call) &
+        BOOST_NVP(awaits_dismissals);
   }
 };
 

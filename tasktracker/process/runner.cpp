@@ -31,6 +31,7 @@ namespace {
 
 /// Calls that are queued wait no longer than this for the one that runs.
 constexpr Duration queue_patience = std::chrono::milliseconds{10};
+constexpr int idle_worker_period_ms = 1000;
 constexpr Duration worker_exit_grace = std::chrono::milliseconds{500};
 constexpr int dismissal_period_ms = 20;
 
@@ -80,6 +81,7 @@ class Runner {
   void advance_attempt(Instant now);
   void close_queue();
   bool reap_idle_children();
+  bool idle_worker_has_grown() const;
   void dismiss_worker();
   void tidy_up();
 
@@ -94,6 +96,7 @@ class Runner {
   std::optional<Worker> worker_;
   std::optional<RunningAttempt> attempt_;
   std::uint64_t attempt_id_ = 0;
+  std::uint64_t memory_limit_ = 0;  ///< Of the last attempt.
   std::deque<std::pair<std::uint64_t, TaskSetup>> queue_;
   std::optional<Instant> queue_open_until_;
 };
@@ -115,7 +118,7 @@ void Runner::wait_once() {
   const auto events = static_cast<short>(daemon_.has_unsent() ? POLLIN | POLLOUT : POLLIN);
   sources[daemon_socket] = {orphaned_ ? -1 : daemon_.descriptor(), events};
   sources[children] = {children_.get(), POLLIN};
-  int timeout = -1;
+  int timeout = worker_ ? idle_worker_period_ms : -1;
   if (attempt_) {
     const bool sends = worker_ && worker_->has_unsent();
     sources[worker_socket] = {worker_ ? worker_->socket() : -1,
@@ -127,7 +130,8 @@ void Runner::wait_once() {
     const Duration left = std::max(deadline - now().instant, Duration{});
     timeout = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count());
   }
-  ::poll(sources.data(), attempt_ ? source_count : worker_socket, timeout);
+  const int ready = ::poll(sources.data(), attempt_ ? source_count : worker_socket, timeout);
+  if (ready == 0 && !attempt_ && idle_worker_has_grown()) dismiss_worker();
 
   const Instant instant = now().instant;
   if (sources[task_out].revents != 0) attempt_->on_readable(Stream::out, instant);
@@ -180,6 +184,7 @@ void Runner::read_requests(Instant now) {
 
 void Runner::start(std::uint64_t id, TaskSetup task, Instant now) {
   attempt_id_ = id;
+  memory_limit_ = task.memory_limit;
   queue_open_until_ = now + queue_patience;
   attempt_.emplace(job_.value(), worker_, std::move(task), now);
 }
@@ -228,6 +233,15 @@ bool Runner::reap_idle_children() {
     has_lost_worker |= worker_ && child == worker_->process();
   }
   return has_lost_worker;
+}
+
+/// A call may leave a thread or a process at work, and the daemon counts on the figure that it has.
+bool Runner::idle_worker_has_grown() const {
+  const std::vector<pid_t> tree = with_descendants(children_of(::getpid()));
+  const std::uint64_t known = worker_.value().memory.resident;
+  const std::uint64_t held = resident_memory(tree);
+  return held > known + std::max(known / 4, small_memory) ||
+         (memory_limit_ > 0 && held > memory_limit_ && proportional_memory(tree) > memory_limit_);
 }
 
 /// Blocks until the worker and all that its calls have started are gone, or will not go.

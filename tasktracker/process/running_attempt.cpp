@@ -314,9 +314,9 @@ AttemptEvent RunningAttempt::conclude() {
   record_run();
   describe_ending();
   const std::optional<ConfinedView>& view = job_.setup().confined;
-  if (view && result_.state == AttemptState::failed &&
-      (ending_ == Ending::by_itself || !result_.command_started) &&
-      !(reply_ && reply_->outcome == CallOutcome::raised)) {
+  const bool has_raised = reply_ && reply_->outcome == CallOutcome::raised;
+  if (view && result_.state == AttemptState::failed && !has_raised &&
+      (ending_ == Ending::by_itself || !result_.command_started)) {
     result_.error +=
         (result_.error.empty() ? "" : "; ") + confinement_advice(*view, result_, unshared_folder_);
   }

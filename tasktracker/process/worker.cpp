@@ -65,7 +65,8 @@ bool Worker::begin_reply(OutputSink& collected) {
   if (received_.size() < sizeof header) return false;
   std::memcpy(&header, received_.data(), sizeof header);
   if (header.outcome > static_cast<std::uint32_t>(CallOutcome::ready) ||
-      header.error_bytes > longest_call_error) {
+      header.error_bytes > longest_call_error ||
+      (ready_ && static_cast<CallOutcome>(header.outcome) == CallOutcome::ready)) {
     throw std::runtime_error("its worker sent something that is not a reply");
   }
   if (received_.size() < sizeof header + header.error_bytes) return false;

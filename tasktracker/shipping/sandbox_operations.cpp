@@ -55,7 +55,7 @@ void make_folders_of(const fs::path& name, const fs::path& sandbox) {
 Empty MakeSandbox::operator()(FileContext& /*context*/) const {
   const fs::path folder = sandbox_folder(file_prefix);
   make_private_folder(folder.parent_path());  // A workspace that has had no runner yet.
-  if (::mkdir(folder.c_str(), 0700) != 0 && !(may_exist && errno == EEXIST)) {
+  if (::mkdir(folder.c_str(), 0700) != 0 && (errno != EEXIST || !may_exist)) {
     throw_errno("make the folder", folder);
   }
   for (const std::string& stale_name : stale) remove_tree(folder / stale_name);

@@ -1,5 +1,7 @@
 #include "jobclient/python/native/connection.h"
 
+#include <new>
+
 #include <unistd.h>
 
 #include "common/job/collected_files.h"
@@ -46,7 +48,7 @@ Connection::Connection(const JobClient::Options& options)
 
 Connection::~Connection() {
   // The client's destructor would wait for threads that a forked child does not have.
-  if (::getpid() != owner_) new std::shared_ptr<JobClient>(std::move(client_));
+  if (::getpid() != owner_) new (std::nothrow) std::shared_ptr<JobClient>(std::move(client_));
 }
 
 std::shared_ptr<JobClient> Connection::client() const {
