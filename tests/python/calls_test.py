@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import types
 from pathlib import Path
 
 import pytest
@@ -110,22 +111,35 @@ def test_what_an_initializer_sets_is_seen_by_every_call():
     run_script("""
         import muster, os
         MODEL, STATE, FACTOR = None, {}, 1
+        class Settings:
+            device = None
+        def predict(): return MODEL
         def load(name):
             global MODEL
             MODEL = name * FACTOR
             STATE["loads"] = STATE.get("loads", 0) + 1
-        def use(): return MODEL, STATE["loads"], FACTOR, os.getpid()
+            Settings.device = "gpu"
+            predict()
+        def use(): return predict(), STATE["loads"], FACTOR, Settings.device, os.getpid()
         with muster.Executor(1, local=True, initializer=load, initargs=["net"]) as pool:
             first = pool.submit(use).result()
             FACTOR = 2
+            def predict(): return MODEL.upper()
             second = pool.submit(use).result()
-        assert first[:3] == ("net", 1, 1) and second == ("net", 1, 2, first[3])
+        assert first[:4] == ("net", 1, 1, "gpu") and second == ("NET", 1, 2, "gpu", first[4])
     """)
 
 
 def test_a_call_does_not_see_what_the_one_before_did_to_its_callable(cluster):
-    seen = []
+    def count(_):
+        nonlocal calls
+        return (calls := calls + 1)
+
+    seen, calls = [], 0
     with muster.Executor(1) as pool:
+        shared = pool.share([])
+        assert list(pool.map(lambda x: shared.append(x) or shared, range(2))) == [[0], [1]]
+        assert list(pool.map(count, range(3))) == [1, 1, 1]
         assert list(pool.map(lambda x: seen.append(x) or len(seen), range(3))) == [1, 1, 1]
 
 
@@ -137,8 +151,48 @@ def test_a_function_is_pickled_again_only_if_it_may_have_changed():
     value = 1, "a"
     first = packer.pack(function)
     assert packer.pack(function) is first
-    value = []
-    assert first is not packer.pack(function) is not packer.pack(function)
+    for value in [], {}.get, types.ModuleType("made_up"):  # noqa: B007
+        assert first is not packer.pack(function) is not packer.pack(function)
+
+
+def test_workers_do_not_share_a_stream_of_random_numbers():
+    run_script("""
+        import muster
+        from random import random, randint
+        from numpy.random import rand
+        from scipy.stats import norm
+        def draw(): return random(), randint(0, 1 << 60), rand(), norm.rvs()
+        draws = []
+        for _ in range(2):
+            with muster.Executor(local=True) as pool:
+                draws += pool.submit(draw).result()
+        assert len(set(draws)) == 8
+    """)
+
+
+def test_errors_name_the_line_or_the_global_of_the_script():
+    run_script("""
+        import functools, muster, threading
+        LOCK = threading.Lock()
+        class Model:
+            @functools.cached_property
+            def size(self): return 1 / 0
+        def locks(): return LOCK
+        with muster.Executor(local=True) as pool:
+            text = str(pool.submit(lambda: Model().size).exception().__cause__)
+            assert __file__ in text and "return 1 / 0" in text, text
+            assert "the global LOCK, which locks uses" in str(pool.submit(locks).exception())
+    """)
+
+
+def test_a_callback_may_submit_and_shut_down(cluster):
+    more = []
+    with muster.Executor() as pool:
+        held = pool.submit(hold, "a")
+        held.add_done_callback(lambda _: (more.append(pool.submit(abs, -1)), pool.shutdown()))
+        Path("a.go").touch()
+        wait_until(lambda: more)
+    assert more[0].result() == 1
 
 
 def test_a_reloaded_module_reaches_warm_workers():
@@ -175,7 +229,11 @@ def test_map_keeps_a_window_and_cancels_it_when_its_reader_stops(cluster):
         results = pool.map(abs, inputs, buffersize=50)
         assert list(itertools.islice(results, 200)) == list(range(200))
         results.close()
+        endless = pool.map(abs, itertools.count(), buffersize=4)
+        assert next(endless) == 0
     assert next(inputs) <= 251
+    with pytest.raises(RuntimeError, match="shut down in the middle"):
+        list(endless)
 
 
 def test_map_makes_every_call_though_nobody_reads_it(cluster):

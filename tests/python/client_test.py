@@ -40,5 +40,7 @@ def test_failures_and_mistakes_are_explained(cluster):
     assert held.wait(check=False)["state"] == "killed"
     with pytest.raises(muster.NotFound):
         client.job(99)
+    with pytest.raises(TypeError, match="one string"):
+        client.submit(["echo"], "abc")
     with pytest.raises(ValueError, match="cpus"):
         client.submit(["true"], cpus=0)

@@ -2,11 +2,12 @@
 
 import ast
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import run_script
+from support import run_script, write_script
 
 from muster._calls.identity import digest_of
 from muster._futures.failures import read_failure
@@ -18,11 +19,11 @@ STORED_FAILURE = (
     "859452948c073120616e642032948594869452947d94622e9474942e"
 )
 SCRIPT = """
-    import dataclasses, enum, sys, uuid, muster, numpy, helper
+    import dataclasses, enum, sys, typing, uuid, muster, numpy, helper
     class Kind(enum.Enum):
         A = 1
     @dataclasses.dataclass
-    class Result:
+    class Result(typing.Generic[typing.TypeVar("T")]):
         run: str
         def weight(self): return 10
     SCALE = 20
@@ -40,16 +41,19 @@ SCRIPT = """
     print([each.result().run for each in results])
 """
 MODULES = {
-    "helper.py": "import deep\ndef f(): return deep.N + 120",
-    "deep.py": "N = 130",
+    "helper.py": "import profile\ndef f(): return profile.N + 120",
+    "profile.py": "N = 130\nclass Any: pass",
     "package/__init__.py": "",
-    "package/lazy.py": "from . import other",
-    "package/other.py": "N = 140",
+    "package/lazy.py": "from . import other\nfrom .starred import *",
+    "package/other.py": "import importlib\nimportlib.import_module('.named', __package__)",
+    "package/named.py": "N = 140",
+    "package/starred/__init__.py": "__all__ = ['listed']",
+    "package/starred/listed.py": "N = 150",
 }
 
 
 def run(old="", new="", **options):
-    Path("package").mkdir(exist_ok=True)
+    Path("package/starred").mkdir(parents=True, exist_ok=True)
     for name, text in MODULES.items():
         Path(name).write_text(text.replace(old, new))
     return ast.literal_eval(run_script(SCRIPT.replace(old, new), **options).stdout)
@@ -67,7 +71,7 @@ def test_the_same_calls_get_their_stored_results_and_any_change_runs_them_anew(
     assert len(cluster.json("list")) == 1
 
     seen = set(first)
-    changes = [(str(n), str(n + 1)) for n in range(20, 150, 10)]
+    changes = [(str(n), str(n + 1)) for n in range(20, 160, 10)]
     changes += [
         ("return 10", "return 11"),
         ("80,", "80.0,"),
@@ -129,3 +133,27 @@ def test_a_module_that_is_edited_after_the_submit_does_not_run_as_the_old_code(c
             subprocess.run([_find_jobclient(), "release", "sweep"], check=True)
         assert "helper.py is not the code" in str(future.exception())
     """)
+
+
+def test_a_module_that_a_warm_worker_imports_late_is_checked_too(cluster):
+    run_script("""
+        import muster, pathlib
+        def call(imports):
+            if imports:
+                import lazy
+        pathlib.Path("lazy.py").write_text("N = 1")
+        with muster.Executor(1, name="sweep") as pool:
+            pool.submit(call, False).result()
+            pathlib.Path("lazy.py").write_text("N = 22")
+            assert "lazy.py is not the code" in str(pool.submit(call, True).exception())
+    """)
+
+
+def test_workers_are_optimized_as_their_program_is(cluster):
+    Path("helper.py").write_text("def f():\n    assert False\n    return 1")
+    source = """
+        import helper, muster
+        with muster.Executor(name="sweep") as pool:
+            print(pool.submit(helper.f).result())
+    """
+    assert subprocess.check_output([sys.executable, "-O", write_script(source)[-1]]) == b"1\n"

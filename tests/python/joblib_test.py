@@ -1,8 +1,10 @@
 """The joblib backend, with scikit-learn."""
 
+import operator
 import os
 
 import joblib
+import numpy
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
@@ -41,3 +43,23 @@ def test_an_error_ends_the_loop_and_not_the_executor_that_was_given(cluster):
         assert joblib.Parallel()([joblib.delayed(os.getpid)()]) == [pool.submit(os.getpid).result()]
     with joblib.parallel_config(backend="muster"), pytest.raises(ValueError, match="'x'"):
         joblib.Parallel()(joblib.delayed(int)(text) for text in "1x3")
+
+
+def test_a_named_loop_is_picked_up_again(cluster):
+    source = """
+        import joblib, muster
+        with joblib.parallel_config(backend="muster", name="loop"):
+            joblib.Parallel(2)(joblib.delayed(abs)(n) for n in range(200))
+    """
+    run_script(source)
+    run_script(source)
+    assert [job["tasks"]["total"] for job in cluster.json("list")] == [200]
+
+
+@pytest.mark.parametrize("size", [4, 400_000])
+def test_a_write_to_a_memmap_fails_and_is_not_lost_unseen(cluster, size):
+    mapped = numpy.memmap("out", mode="w+", shape=size)
+    with joblib.parallel_config(backend="muster"):
+        assert joblib.Parallel()([joblib.delayed(len)(mapped[::2])]) == [size // 2]
+        with pytest.raises(ValueError, match="read-only"):
+            joblib.Parallel()([joblib.delayed(operator.setitem)(mapped[::2], 0, 1)])

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -59,6 +60,18 @@ def test_the_memory_limit_holds_also_for_what_quick_calls_pile_up(cluster):
     assert errors == {type(None), muster.MemoryLimitExceeded}
 
 
+def test_an_idle_worker_that_grows_is_ended(cluster):
+    def grow_later():
+        threading.Thread(target=lambda: hold("a") and keep_memory(200)).start()
+
+    with muster.Executor(memory="100M") as pool:
+        pool.submit(grow_later).result()
+        worker = read_pid("a")
+        Path("a.go").touch()
+        wait_until(lambda: not is_alive(worker))
+        assert pool.submit(os.getpid).result() != worker
+
+
 def test_a_range_of_memory_grows_until_the_call_fits(cluster):
     with muster.Executor(memory="100M-2G") as pool:
         assert pool.submit(keep_memory, 250).result()
@@ -81,6 +94,19 @@ def test_kill_ends_one_call_or_the_job(cluster):
         assert type(second.exception()) is muster.CallKilled
         with pytest.raises(muster.BrokenExecutor, match="job 1"):
             pool.submit(int).result()
+
+
+def test_no_submit_hangs_once_the_jobtracker_has_refused_a_send(cluster):
+    with muster.Executor() as pool:
+        cluster.jobclient("kill", pool.job_id)
+        cluster.jobtracker.send_signal(signal.SIGSTOP)
+        first = pool.submit(int)
+        wait_until(lambda: first.task)
+        large = pool.submit(len, bytes(65 << 20))
+        threading.Thread(target=cluster.jobtracker.send_signal, args=[signal.SIGCONT]).start()
+        with pytest.raises(muster.BrokenExecutor):
+            pool.submit(int).result()
+        assert type(large.exception()) is muster.BrokenExecutor
 
 
 def test_an_idle_worker_is_gone_before_another_job_gets_its_gpu(empty_cluster):

@@ -68,6 +68,16 @@ def test_a_program_that_just_ends_loses_no_call(cluster, options):
     wait_until(lambda: all(Path(name).exists() for name in "abcd"))
 
 
+def test_sys_exit_in_the_with_waits_for_the_calls(cluster):
+    run_script("""
+        import muster, pathlib, sys
+        with muster.Executor() as pool:
+            pool.submit(pathlib.Path("a").touch)
+            sys.exit()
+    """)
+    assert Path("a").exists()
+
+
 def test_a_program_exits_cleanly_while_threads_are_in_the_client(cluster):
     done = run_script("""
         import muster, sys, threading

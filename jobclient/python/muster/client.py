@@ -29,7 +29,7 @@ _LONGEST_POLL = 30.0
 @dataclass(frozen=True)
 class TaskResult:
     task: int
-    item: str
+    item: str  # As `jobclient tasks` shows it.
     state: str
     exit_code: int | None
     stdout: bytes
@@ -138,6 +138,8 @@ class Client:
         `{}` stands for a word or a number, and `{key}` for a value of a dict. The keywords are
         the options of `jobclient submit`.
         """
+        if isinstance(items, str | bytes):
+            raise TypeError("items must be a list of words, and not one string")
         words = [] if isinstance(command, str) else [_as_word(word) for word in command]
         if isinstance(command, str):
             options["shell"] = command

@@ -20,7 +20,7 @@ from ._calls.functions import Function, name_of
 from ._calls.packing import Shared
 from ._cluster.cluster import Cluster, Location, PathLike, kept_folder
 from ._cluster.options import make_draft, variables_of
-from ._cluster.waiting import interruptibly
+from ._cluster.waiting import interruptibly, on_own_thread
 from ._futures.earlier_runs import KEY_FIELDS
 from ._futures.future import CallFuture
 from ._futures.mapping import Mapping
@@ -37,7 +37,6 @@ _OPTIONS = frozenset(
     "name cpus memory gpus resource require priority max_running hold time_limit retries "
     "retry_delay max_failures max_lost speculate cwd env export after after_any".split()
 )
-_MAP_WINDOW = 10_000
 
 
 class Executor(concurrent.futures.Executor):
@@ -83,12 +82,17 @@ class Executor(concurrent.futures.Executor):
         job_name = _program_name() if name is None else name
         variables = variables_of(options)
         options = {"max_running": max_workers, **options, "name": job_name, "env": None}
-        command = [os.fspath(python or sys.executable), "-m", "muster.worker"]
+        command = [
+            os.fspath(python or sys.executable),
+            *["-O"] * sys.flags.optimize,
+            "-m",
+            "muster.worker",
+        ]
         draft = make_draft(options, _OPTIONS, command, lambda path: ("", 0))
         draft.add_variables(variables)
 
         self._encoder = Encoder(with_keys=name is not None)
-        surroundings = os.path.realpath(draft.cwd), sorted(variables)
+        surroundings = os.path.realpath(draft.cwd), sorted(variables), python and os.fspath(python)
         files = self._encoder.setup(python is None, initializer, tuple(initargs), surroundings)
         described = [file.describe() for file in files]
         draft.open_for_calls(KEY_FIELDS if name else [], described, not local, name is None)
@@ -111,6 +115,7 @@ class Executor(concurrent.futures.Executor):
             raise
 
         self._session = session
+        self._has_name = name is not None
         self._progress = Progress(job_name, session.counts, session.ended) if progress else None
         self._mappings: set[Mapping] = set()
         _open[session] = self._mappings
@@ -160,7 +165,7 @@ class Executor(concurrent.futures.Executor):
             inputs = _announced(session, inputs, -(-min(sizes) // chunksize))
 
         submit = functools.partial(_submit_packed, session, self._encoder, function)
-        mapping = Mapping(submit, _canceller(session), inputs, buffersize or _MAP_WINDOW)
+        mapping = Mapping(submit, _canceller(session), inputs, buffersize)
         results = mapping.results(timeout, keeps_alive=self)
         self._mappings.difference_update(
             [each for each in list(self._mappings) if not each.has_more]
@@ -176,6 +181,7 @@ class Executor(concurrent.futures.Executor):
         return self._encoder.share(value)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        wait = wait and not on_own_thread()  # A callback would wait for itself.
         try:
             _close(self._session, cancel_futures)
             if wait:
@@ -187,7 +193,7 @@ class Executor(concurrent.futures.Executor):
             self._progress.wait()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None and issubclass(kind, KeyboardInterrupt | SystemExit):
+        if kind is not None and issubclass(kind, KeyboardInterrupt):
             self._session.abandon()
         self.shutdown()
 

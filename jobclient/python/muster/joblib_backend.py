@@ -70,6 +70,11 @@ class MusterBackend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[mis
         self._cap = n_jobs if n_jobs and n_jobs > 0 else None
         return self.effective_n_jobs(n_jobs)
 
+    def compute_batch_size(self) -> int:
+        """Batches that are cut by timing would be other calls in each run."""
+        is_named = self._given._has_name if self._given else self._options.get("name")
+        return 1 if is_named else int(super().compute_batch_size())
+
     def submit(
         self, func: Any, callback: Callable[[Future[Any]], None] | None = None
     ) -> Future[Any]:

@@ -82,8 +82,7 @@ class _Worker:
         sys.path[:] = setup.path if setup.replaces_path else setup.path + sys.path[1:]
         loader = Loader(self._unpacker, setup)
         try:
-            if call := loader.load_initializer():
-                loader.initialize(call)
+            loader.initialize()
         except BaseException as error:
             self._fail(_Outcome.CANNOT_SERVE, "initializer", error)
             return None
@@ -92,7 +91,7 @@ class _Worker:
 
     def _run(self, loader: Loader, data: bytes) -> None:
         try:
-            function, arguments, keywords, _ = loader.load(data)
+            function, arguments, keywords = loader.load(data)
         except BaseException as error:
             return self._fail(_Outcome.CANNOT_START, "loading", error)
         try:

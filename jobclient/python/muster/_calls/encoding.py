@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._native import version
-from .functions import Function, FunctionPacker, name_of
+from .functions import Function, FunctionPacker
 from .identity import digest_of
 from .own_modules import Survey, installed_digest, is_installed, survey
 from .packing import File, Packed, Packer, Part, Shared
@@ -92,8 +92,7 @@ class Encoder:
         try:
             return self._functions.pack(function)
         except Exception as error:
-            what = f"the function {name_of(function)}, or a variable that it uses"
-            raise _unpicklable(what, error) from error
+            raise _unpicklable(self._functions.culprit_in(function), error) from error
 
     def share(self, value: T) -> Shared[T]:
         try:

@@ -7,15 +7,15 @@ from operator import is_
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .bytecode import global_names
+from .bytecode import changes_closure, global_names
 from .identity import digest_of
 from .packing import Packed, Packer, Shared
-from .reducing import ATOMS
+from .reducing import ATOMS, Pickler
 
 _MOST_KEPT = 64
 _LONGEST_NAME = 200
 _EMPTY_CELL = CellType()
-_FIXED_KINDS = ATOMS | {CodeType, FunctionType, BuiltinFunctionType, ModuleType, Shared, range}
+_FIXED_KINDS = ATOMS | {CodeType, FunctionType, Shared, range}
 
 
 @dataclass(slots=True)
@@ -39,6 +39,10 @@ def _is_fixed(value: object) -> bool:
     """Whether it cannot change, except for the parts of a function or a class."""
     if type(value) is tuple:
         return all(map(_is_fixed, value))
+    if isinstance(value, ModuleType):
+        return not Pickler.takes_by_value(value)
+    if isinstance(value, BuiltinFunctionType):  # It may be a method, such as `table.get`.
+        return value.__self__ is None or isinstance(value.__self__, ModuleType)
     return type(value) in _FIXED_KINDS or isinstance(value, type)
 
 
@@ -87,16 +91,30 @@ class FunctionPacker:
 
         packed = self._packer.pack([function])
         functions = [each for each in packed.by_value if isinstance(each, FunctionType)]
-        reusable = type(function) is FunctionType and all(
-            _is_fixed(value) for each in functions for value in _own_values(each)
+        watch = _Watch(functions)
+        reusable = (
+            type(function) is FunctionType
+            and all(_is_fixed(value) for each in functions for value in _own_values(each))
+            and not any(changes_closure(each.__code__) for each in functions)
+            and Shared not in map(type, watch.values)
         )
         digest = digest_of(function) if self._with_digests else b""
         made = Function(name_of(function), packed, digest, reusable)
 
-        watch = _Watch(functions)
         has_classes = len(functions) < len(packed.by_value)
         if type(function) is FunctionType and not has_classes and all(map(_is_fixed, watch.values)):
             if len(self._kept) >= _MOST_KEPT:
                 self._kept.clear()
             self._kept[function] = watch, made
         return made
+
+    def culprit_in(self, function: object) -> str:
+        """Names the part that `pack` has failed on, as closely as it can."""
+        if isinstance(function, FunctionType):
+            for name in global_names(function.__code__):
+                try:
+                    if (value := function.__globals__.get(name)) is not function:
+                        self._packer.pack([value])
+                except Exception:
+                    return f"the global {name}, which {name_of(function)} uses"
+        return f"the function {name_of(function)}, or a variable that it uses"

@@ -9,10 +9,10 @@ import marshal
 import re
 from pickle import PickleBuffer
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from .._native import fingerprint
-from .bytecode import global_names
+from .bytecode import global_names, steps_without_line
 from .reducing import ATOMS, Pickler
 
 _CLASS_ID = re.compile("[0-9a-f]{32}")
@@ -49,6 +49,8 @@ class _Walk:
             self._note(value)
         elif kind is tuple:
             self._add_all("tuple", value)
+        elif kind is CodeType and "__firstlineno__" in value.co_names:
+            self._add_all("class body", steps_without_line(value))
         elif kind is CodeType:
             self._add_all("code", [getattr(value, field, None) for field in _CODE_FIELDS])
         elif kind is frozenset:
@@ -71,8 +73,16 @@ class _Walk:
         if ATOMS.issuperset(map(type, values)):
             digests = [marshal.dumps(value, _MARSHAL_VERSION) for value in values]
         else:
-            digests = [_Walk(dict(self._seen)).digest(value) for value in values]
+            digests = [self._digest_apart(value) for value in values]
         self._note(type(values).__name__, sorted(digests))
+
+    def _digest_apart(self, value: object) -> bytes:
+        """It leaves no trace, so the order of such calls does not matter."""
+        count = len(self._seen)
+        digest = _Walk(self._seen).digest(value)
+        while len(self._seen) > count:
+            self._seen.popitem()
+        return digest
 
     def _add_mutable(self, value: Any) -> None:
         kind = type(value)
@@ -88,6 +98,8 @@ class _Walk:
                 self._note(kind.__name__, view.readonly, fingerprint(view))
         elif kind is CellType:
             self._add_all("cell", [] if value == CellType() else [value.cell_contents])
+        elif kind is TypeVar:
+            self._add_all("type variable", [value.__name__, value.__bound__, value.__constraints__])
         elif hasattr(kind, "_muster_digest"):
             self._note("shared", value._muster_digest)
         else:
@@ -101,6 +113,7 @@ class _Walk:
         elif isinstance(value, type) and len(reduction) > 2:
             _, arguments, (members, *_), *_ = reduction
             kept = [each for each in arguments if not (type(each) is str and _CLASS_ID.match(each))]
+            members = {"__annotations__": {}, **members}  # Python adds it when it is first read.
             names = sorted(members.keys() - _CLASS_NOTES)
             self._add_all("class", [kept, names, [members[name] for name in names]])
         else:

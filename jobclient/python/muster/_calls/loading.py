@@ -4,76 +4,80 @@ import importlib
 import pickle
 import sys
 from collections.abc import Callable, Sequence
+from importlib.machinery import PathFinder
 from typing import Any, TypeAlias
 
-import cloudpickle
-
 from .encoding import Setup
-from .own_modules import OwnModules, locate, read_module
+from .initializer import Initialized
+from .own_modules import OwnModules, read_module
 from .packing import Part, Pickles
-from .unpacking import Scope, Unpacked, Unpacker
+from .unpacking import Unpacked, Unpacker
 
 _MOST_KEPT = 32
 
+LoadedCall: TypeAlias = tuple[Callable[..., object], Sequence[Any], dict[str, Any]]
+"""The function, its arguments and its keywords."""
 
-LoadedCall: TypeAlias = tuple[Callable[..., object], Sequence[Any], dict[str, Any], list[Scope]]
-"""The function, its arguments and its keywords; and the globals that it has brought."""
 
+class _EditGuard:
+    """An import hook, so that the result of new code is never stored as that of the old."""
 
-def _state_of(value: object) -> object:
-    """Equal to an earlier one unless the value has been changed."""
-    try:
-        return id(value), cloudpickle.dumps(value)
-    except Exception:
-        return object()
+    def __init__(self) -> None:
+        self.expected: OwnModules = {}
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        spec = PathFinder.find_spec(name, path) if name in self.expected else None
+        if spec and spec.has_location and read_module(spec)[0] != self.expected[name][0]:
+            # Not an ImportError, for which the call may have a fallback.
+            raise RuntimeError(
+                f"{spec.origin} is not the code that the call was submitted with; "
+                "run the program again, or reload the module"
+            )
 
 
 class Loader:
     def __init__(self, unpacker: Unpacker, setup: Setup) -> None:
         self._unpacker = unpacker
-        self._setup = setup
-        self._digests: dict[str, bytes] = {}
+        self._initializer = setup.initializer
+        self._guard = _EditGuard()
+        if setup.checks_modules:
+            sys.meta_path.insert(0, self._guard)
+        self._known: OwnModules = {}
         self._last_modules: Part = b""
         self._functions: dict[Pickles, Unpacked] = {}
         self._last_function: Pickles | None = None
-        self._reinitializes = False
 
-    def load_initializer(self) -> LoadedCall | None:
-        self._unpacker.overrides = {}
-        return self.load(self._setup.initializer) if self._setup.initializer else None
-
-    def initialize(self, call: LoadedCall) -> None:
-        """Functions that come by value have globals of their own, so what this sets is noted."""
-        function, arguments, _, scopes = call
-        # The values are kept, so that no new one gets the id of an old one.
-        before = [{name: (v, _state_of(v)) for name, v in scope.items()} for scope in scopes]
-        function(*arguments)
-        for scope, old in zip(scopes, before, strict=True):
-            self._unpacker.overrides[scope.get("__name__", "")] = {
-                name: value
-                for name, value in scope.items()
-                if name not in old or _state_of(value) != old[name][1]
-            }
+    def initialize(self) -> None:
+        self._unpacker.initialized = Initialized()
+        if self._initializer is None:
+            return
+        code, _, form, values, _, modules = self._fields_of(self._initializer)
+        self._expect(self._read_modules(modules) | self._known)
+        (function,), scopes, _ = self._unpacker.unpack(code)
+        arguments = self._arguments(form, values)
+        self._unpacker.initialized = Initialized.by(lambda: function(*arguments), scopes)
 
     def load(self, data: bytes) -> LoadedCall:
-        fields = pickle.loads(data)
-        if isinstance(fields, str):
-            fields = pickle.loads(self._unpacker.read(fields))
-        code, reusable, form, values, names, modules = fields
-        if modules != self._last_modules and not self._reinitializes:
-            self._use_modules(pickle.loads(self._unpacker.read(modules)) if modules else {})
+        code, reusable, form, values, names, modules = self._fields_of(data)
+        if modules != self._last_modules:
+            self._use_modules(self._read_modules(modules))
             self._last_modules = modules
-
-        function = self._load_function(code, reusable and data is not self._setup.initializer)
-        if form != "plain":
-            values = self._unpacker.unpack(values).values
-        if form == "together":
-            (values,) = values
+        function = self._load_function(code, reusable).values[0]
+        values = self._arguments(form, values)
         if not names:
-            return function.values[0], values, {}, function.scopes
+            return function, values, {}
         count = len(values) - len(names)
-        keywords = dict(zip(names, values[count:], strict=True))
-        return function.values[0], values[:count], keywords, function.scopes
+        return function, values[:count], dict(zip(names, values[count:], strict=True))
+
+    def _fields_of(self, data: bytes) -> Any:
+        fields = pickle.loads(data)
+        return pickle.loads(self._unpacker.read(fields)) if type(fields) is str else fields
+
+    def _arguments(self, form: str, values: Any) -> Any:
+        if form == "plain":
+            return values
+        unpacked = self._unpacker.unpack(values).values
+        return unpacked[0] if form == "together" else unpacked
 
     def _load_function(self, code: Pickles, reusable: bool) -> Unpacked:
         if code != self._last_function:
@@ -91,38 +95,21 @@ class Loader:
                 self._functions[code] = function
         return function
 
-    def _use_modules(self, modules: OwnModules) -> None:
+    def _read_modules(self, part: Part) -> OwnModules:
+        modules: OwnModules = pickle.loads(self._unpacker.read(part)) if part else {}
+        return modules
+
+    def _expect(self, modules: OwnModules) -> None:
         importlib.invalidate_caches()
-        is_stale = any(
-            self._digests.get(name, digest) != digest for name, (digest, _) in modules.items()
-        )
-        if is_stale:
-            for name in self._digests:
-                sys.modules.pop(name, None)
-            self._digests = dict.fromkeys(self._digests, b"")
-            self._functions.clear()
         sys.path += {root for _, root in modules.values()} - set(sys.path)
-        for name, (digest, _) in modules.items():
-            if self._setup.checks_modules and self._digests.get(name) != digest:
-                _require_unchanged(name, digest)
-        self._digests |= {name: digest for name, (digest, _) in modules.items()}
-        if is_stale:
-            self._reinitialize()
+        self._guard.expected = self._known = self._known | modules
 
-    def _reinitialize(self) -> None:
-        self._reinitializes = True
-        try:
-            if call := self.load_initializer():
-                self.initialize(call)
-        finally:
-            self._reinitializes = False
-
-
-def _require_unchanged(name: str, digest: bytes) -> None:
-    """Or the result of the new code would be stored as that of the old."""
-    spec = locate(name)
-    if spec is not None and spec.has_location and read_module(spec)[0] != digest:
-        raise ImportError(
-            f"{spec.origin} is not the code that the call was submitted with; "
-            "run the program again, or reload the module"
-        )
+    def _use_modules(self, modules: OwnModules) -> None:
+        """If the caller has reloaded one, all are imported anew, and the initializer runs again."""
+        if all(self._known.get(name, module) == module for name, module in modules.items()):
+            return self._expect(modules)
+        for name in self._known:
+            sys.modules.pop(name, None)
+        self._functions.clear()
+        self._expect(modules)
+        self.initialize()

@@ -24,7 +24,7 @@ from .identity import digest_of
 OwnModules: TypeAlias = dict[str, tuple[bytes, str]]
 """By name: the digest, and the entry of `sys.path` that leads to the module."""
 
-_NEVER_OWN = {"__main__", "muster", "cloudpickle", *sys.stdlib_module_names}
+_NEVER_OWN = {"__main__", "muster", "cloudpickle"}
 
 
 @functools.cache

@@ -6,6 +6,7 @@
 import hashlib
 import io
 import pickle
+import sys
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from types import FunctionType
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from .._native import fingerprint
-from .reducing import Pickler, find_in_main
+from .reducing import PROTOCOL, Pickler, find_in_main
 
 T = TypeVar("T")
 
@@ -138,11 +139,20 @@ def _make_room(memory: set[bytes] | dict[bytes, File]) -> None:
         memory.clear()
 
 
+def _read_only(mapped: Any) -> Any:
+    """What a call wrote to its copy of a `numpy.memmap` would never reach the file."""
+    array = sys.modules["numpy"].asarray(mapped, order="F" if mapped.flags.fnc else "C").view()
+    array.flags.writeable = mapped.mode in (None, "c")
+    return array
+
+
 class _SharingPickler(Pickler):
     packer: Packer
     packed: Packed
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is getattr(sys.modules.get("numpy"), "memmap", None):
+            return _read_only(value).__reduce_ex__(PROTOCOL)
         if type(value) is not Shared or value._owner is not self.packer:
             return super().reducer_override(value)
         self.packed.files |= value._packed.files

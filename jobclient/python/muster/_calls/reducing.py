@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Callable
 from pickle import PickleBuffer
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -15,6 +15,11 @@ from .bytecode import imported_names
 PROTOCOL = 5
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
 
+# Each process has its own. Copies of the caller's would all give the same numbers.
+_GLOBAL_GENERATORS = {
+    "Random": ("random", "_inst"),
+    "RandomState": ("numpy.random.mtrand", "_rand"),
+}
 _CachedFunction: Any = type(functools.cache(len))
 
 
@@ -28,6 +33,11 @@ def find_in_main(qualified_name: str) -> object:
 
 def _make_cached(function: Callable[..., object], maxsize: int | None, typed: bool) -> object:
     return functools.lru_cache(maxsize, typed)(function)
+
+
+def _make_code(fields: tuple[Any, ...], filename: str) -> CodeType:
+    """cloudpickle leaves out the file's name, which a traceback needs."""
+    return CodeType(*fields).replace(co_filename=filename)
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -51,9 +61,21 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         reducer = cls.dispatch_table.get(type(value))
         return reducer(value) if reducer else value.__reduce_ex__(PROTOCOL)
 
+    @classmethod
+    def takes_by_value(cls, module: ModuleType) -> bool:
+        _, (_, *contents) = cls.dispatch_table[ModuleType](module)
+        return bool(contents)
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
             self.modules.add(value.__name__)
+        if type(value) is CodeType:
+            return _make_code, (self.dispatch_table[CodeType](value)[1], value.co_filename)
+        if type(value) is functools.cached_property:  # It has a lock before Python 3.12.
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if place := _GLOBAL_GENERATORS.get(type(value).__name__):
+            if getattr(sys.modules.get(place[0]), place[1], None) is value:
+                return getattr, (sys.modules[place[0]], place[1])
         if not callable(value):
             return NotImplemented
         if type(value) is _CachedFunction and (

@@ -5,12 +5,10 @@ import mmap
 import os
 import pickle
 import weakref
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
+from .initializer import Initialized, Scope
 from .packing import Part, Pickles, load_shared
-
-Scope: TypeAlias = dict[str, Any]
-"""The globals of the functions that came by value from one module."""
 
 _SMALLEST_MAPPED = 1 << 20
 
@@ -25,8 +23,7 @@ class Unpacker:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self.classes_of_main: weakref.WeakSet[type] = weakref.WeakSet()
-        self.overrides: dict[str, Scope] = {}
-        """For each module, the globals that the initializer has set. Every function gets them."""
+        self.initialized = Initialized()
 
     def read(self, part: Part) -> bytes:
         if isinstance(part, bytes):
@@ -44,8 +41,7 @@ class Unpacker:
             return Unpacked(values, [], False)
         scopes, classes = values.pop()
         self.classes_of_main.update(classes)
-        for scope in scopes:
-            scope.update(self.overrides.get(scope.get("__name__"), {}))
+        self.initialized.restore(scopes)
         return Unpacked(values, scopes, unpickler.made_class)
 
     def _private_buffer(self, part: Part) -> bytearray | mmap.mmap:

@@ -8,9 +8,18 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+class _OwnThread(threading.Thread):
+    pass
+
+
+def on_own_thread() -> bool:
+    """Whether the caller, such as a future's callback, runs on a thread of `start_thread`."""
+    return isinstance(threading.current_thread(), _OwnThread)
+
+
 def start_thread(name: str, target: Callable[[], object]) -> threading.Thread:
     """It does not keep the program from ending."""
-    thread = threading.Thread(target=target, name=f"muster-{name}", daemon=True)
+    thread = _OwnThread(target=target, name=f"muster-{name}", daemon=True)
     thread.start()
     return thread
 

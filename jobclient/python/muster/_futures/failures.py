@@ -37,6 +37,8 @@ def _classify(
     code, signal = attempt["exit_code"], attempt["signal"]
     ending = f"was ended by {signal}" if signal else f"exited with code {code}"
     cause = attempt["error"] or f"its worker {ending}"
+    if cause.startswith("it ran confined"):
+        cause = f"its worker {ending}; {cause}"
     if failure and failure.stage == "initializer":
         return errors.InitializerFailed, cause
     if attempt["state"] != "failed":

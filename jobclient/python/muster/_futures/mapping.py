@@ -3,6 +3,8 @@
 Yet every call is made, as with any executor, also if nobody reads the results.
 """
 
+import _thread
+import contextlib
 import threading
 import time
 import weakref
@@ -11,7 +13,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any
 
-from .._cluster.waiting import start_thread
+from .._cluster.waiting import on_own_thread, start_thread
+
+_WINDOW = 10_000
 
 
 class Mapping:
@@ -20,17 +24,18 @@ class Mapping:
         submit: Callable[[Any], Future[Any]],
         cancel: Callable[[list[Future[Any]]], None],
         inputs: Iterator[Any],
-        window: int,
+        window: int | None,
     ) -> None:
         self._submit = submit
         self._cancel = cancel
         self._inputs: Iterator[Any] | None = inputs
-        self._window = window
+        self._window = window or _WINDOW
+        self._reader_sets_pace = window is not None
         self._lock = threading.RLock()
         self._futures: deque[Future[Any]] = deque()
         self._reader: Callable[[], object] = lambda: self
         self._is_read = False
-        while len(self._futures) < window and self._submit_next():
+        while len(self._futures) < self._window and self._submit_next():
             pass
 
     @property
@@ -46,22 +51,27 @@ class Mapping:
     def go_on_unread(self) -> None:
         """Until the results are read, another thread iterates the inputs and submits the rest."""
 
-        def run() -> None:
-            ahead = deque(self._futures)
-            while ahead and not self._is_read:
-                wait([ahead.popleft()])
-                if future := self._submit_or_note():
-                    ahead.append(future)
-                self._drop_unreadable()
-
         if self.has_more:
-            start_thread("map", run)
+            start_thread("map", lambda: self._submit_ahead(lambda: self._is_read))
 
     def submit_rest(self) -> None:
-        while self._submit_or_note():
-            if self._reader() is None and len(self._futures) > self._window:
-                wait([self._futures[0]])
-                self._drop_unreadable()
+        if self._is_read and self._reader_sets_pace:  # Its inputs may have no end.
+            return self.give_up(
+                RuntimeError("the executor was shut down in the middle of this map")
+            )
+        if not on_own_thread():
+            return self._submit_ahead(lambda: False)
+        while self._submit_or_note():  # A callback cannot wait for results.
+            pass
+
+    def _submit_ahead(self, should_stop: Callable[[], bool]) -> None:
+        ahead = self._futures.copy()
+        while self.has_more and not should_stop():
+            if len(ahead) >= self._window:
+                wait([ahead.popleft()])
+            if future := self._submit_or_note():
+                ahead.append(future)
+            self._drop_unreadable()
 
     def give_up(self, error: BaseException) -> None:
         """The reader gets `error` in place of the calls that have not been submitted."""
@@ -103,8 +113,10 @@ class Mapping:
                 futures.popleft()
                 yield value.pop()
         finally:
-            with self._lock:
-                self._inputs = None
-                rest = list(futures)
-                futures.clear()
-            self._cancel(rest)
+            # The collector may run this on a thread that holds any lock, so it takes none.
+            self._inputs = None
+            rest = list(futures.copy())
+            futures.clear()
+            if rest:
+                with contextlib.suppress(RuntimeError):  # The program is exiting.
+                    _thread.start_new_thread(self._cancel, (rest,))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from .. import _native
 from .._calls.encoding import Call
 from .._calls.packing import File, Packer
-from .._cluster.waiting import start_thread
+from .._cluster.waiting import on_own_thread, start_thread
 from .follower import Follower
 from .future import CallFuture
 
@@ -51,11 +51,11 @@ class Outbox:
         self._last_act: Callable[[], None] | None = None
         self.tasks = 0
         """How many the job has, or is about to. It has no other source, so they count from 1."""
-        self._thread = start_thread("outbox", self._run)
+        start_thread("outbox", self._run)
 
     def put(self, future: CallFuture, call: Call, may_wait: bool) -> None:
         with self._lock:
-            while may_wait and self._is_full() and threading.current_thread() is not self._thread:
+            while may_wait and self._is_full() and not on_own_thread():
                 self._changed.wait()
             if not self._waiting and not self._busy:
                 self._changed.notify_all()
@@ -93,6 +93,12 @@ class Outbox:
         too_many = len(self._waiting) >= _MOST_WAITING_CALLS
         return not self._stopped and (too_many or self._waiting_bytes >= _MOST_WAITING_BYTES)
 
+    def _note_room(self) -> None:
+        if not self._waiting:
+            self._waiting_bytes = 0
+            self._waiting_files.clear()
+        self._changed.notify_all()
+
     def _is_idle(self) -> bool:
         return not (self._waiting or self._to_cancel or self._busy)
 
@@ -107,7 +113,7 @@ class Outbox:
                 self._busy = True
                 to_cancel, self._to_cancel = self._to_cancel, []
                 futures, calls, unwanted = self._take_some()
-                self._changed.notify_all()
+                self._note_room()
             self._on_cancelled(unwanted)
             self._send(futures, calls, to_cancel)
             del futures, calls, unwanted
@@ -130,9 +136,6 @@ class Outbox:
             futures.append(future)
             calls.append(call)
             size += len(call.data)
-        if not self._waiting:
-            self._waiting_bytes = 0
-            self._waiting_files.clear()
         return futures, calls, unwanted
 
     def _send(self, futures: list[CallFuture], calls: list[Call], to_cancel: list[int]) -> None:
@@ -151,4 +154,5 @@ class Outbox:
             with self._changed:
                 rest = list(self._waiting)
                 self._waiting.clear()
+                self._note_room()
             self._on_error(self._follower.take(future.task for future in futures) + rest, error)
