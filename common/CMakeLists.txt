@@ -16,12 +16,14 @@ add_library(
   job/declared_files_check.cpp
   job/job_check.cpp
   job/job_naming.cpp
+  job/needs.cpp
   job/resource_ledger.cpp
   job/shipping_check.cpp
   os/file_io.cpp
   os/host.cpp
   os/random.cpp
   os/sha256.cpp
+  os/signals.cpp
   os/spawn.cpp
   os/user_namespace.cpp
   protocol/protocol_name.cpp
@@ -67,3 +69,7 @@ add_library(
   streaming/settings.cpp
   streaming/unsupported_properties.cpp)
 target_link_libraries(muster_streaming PUBLIC muster::common)
+
+# How a task starts processes on its other nodes, for `jobclient task exec` and the tasktracker's helpers.
+add_library(muster_nodes STATIC nodes/node_group.cpp nodes/remote_command.cpp nodes/remote_process.cpp)
+target_link_libraries(muster_nodes PUBLIC muster::common)

@@ -11,12 +11,13 @@ build_packages=(
   g++ cmake ninja-build
   "libboost$boost-dev" libcli11-dev libcsv-dev libfmt-dev libspdlog-dev libsqlite3-dev libssl-dev
   libarchive-dev libbz2-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev
-  libpq-dev
+  libhwloc-dev libpq-dev
 )
 test_packages=(
   ccache faketime iproute2 jq libgmock-dev libgtest-dev librapidcheck-dev nftables parallel procps
   curl openssl python3 python3-jsonschema python3-yaml strace util-linux xz-utils zstd
   bash-completion bsdutils git man-db minimap2 python3-dev python3-venv samtools systemd zsh
+  libmpich-dev libopenmpi-dev mpich openmpi-bin
 )
 # Ubuntu has Chromium only as a snap; without one, the dashboard's tests are skipped.
 browser_packages=(fonts-dejavu-core python3-selenium)
@@ -26,6 +27,8 @@ full_test_packages=("${packaging_packages[@]}" debootstrap lintian)
 # From conda-forge, since Debian has no kube-apiserver, and its kubectl and Compose are too old.
 conda_packages=(docker-compose kubernetes-client)
 full_conda_packages=(etcd kubernetes-server)
+# For `--full`. PyPI's build brings gigabytes of GPU libraries.
+torch_conda_packages=(pytorch-cpu)
 # What the benchmarks compare Muster with.
 peer_packages=(parallel python3-distributed)
 peer_conda_packages=(ndcctools)

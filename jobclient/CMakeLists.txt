@@ -75,4 +75,4 @@ add_executable(
   streaming/splits.cpp
   streaming/streaming_job.cpp)
 target_link_libraries(jobclient PRIVATE muster::client jobclient_display jobclient_input
-                                        muster_options muster_streaming)
+                                        muster_nodes muster_options muster_streaming)

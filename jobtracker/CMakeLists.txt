@@ -10,10 +10,12 @@ add_library(
   core/jobs/job_table.cpp
   core/jobs/lanes.cpp
   core/jobs/lifecycle.cpp
+  core/jobs/nodes.cpp
   core/jobs/tasks.cpp
   core/operations/add_items.cpp
   core/operations/expiry.cpp
   core/operations/explain.cpp
+  core/operations/explain_nodes.cpp
   core/operations/explain_refusal.cpp
   core/operations/folder_choice.cpp
   core/operations/heartbeats.cpp
@@ -45,6 +47,7 @@ add_library(
   core/rules/usage_table.cpp
   core/schedule/job_lanes.cpp
   core/schedule/job_queue.cpp
+  core/schedule/node_placement.cpp
   core/schedule/placement.cpp
   core/schedule/scheduler.cpp
   core/schedule/spares.cpp

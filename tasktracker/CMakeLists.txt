@@ -1,5 +1,5 @@
 add_library(tasktracker_core STATIC core/attempts.cpp core/call_queues.cpp core/core.cpp
-                                    core/link.cpp core/reports.cpp)
+                                    core/cpu_picker.cpp core/link.cpp core/reports.cpp)
 target_link_libraries(tasktracker_core PUBLIC muster::common)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -14,23 +14,32 @@ add_library(
   process/attempt_files.cpp
   process/channel.cpp
   process/confined_task.cpp
+  process/cpu_binding.cpp
   process/environment.cpp
   process/file_access.cpp
   process/job_context.cpp
   process/leftovers.cpp
   process/memory_watch.cpp
+  process/node_folder.cpp
   process/output_path.cpp
   process/output_sink.cpp
   process/packet.cpp
+  process/peer_address.cpp
   process/process_tree.cpp
   process/runner.cpp
   process/running_attempt.cpp
   process/running_call.cpp
+  process/running_node.cpp
   process/spawn.cpp
   process/task_folder.cpp
   process/task_output.cpp
+  process/time_limit.cpp
   process/worker.cpp)
 target_link_libraries(tasktracker_process PUBLIC tasktracker_reuse)
+
+add_library(tasktracker_nodes STATIC nodes/agent.cpp nodes/each_node.cpp nodes/remote_shell.cpp
+                                     nodes/served_process.cpp)
+target_link_libraries(tasktracker_nodes PUBLIC muster_nodes tasktracker_process)
 
 add_library(
   tasktracker_isolation STATIC
@@ -63,7 +72,6 @@ add_library(
   mapreduce/reduce_task.cpp
   mapreduce/reporter.cpp
   mapreduce/run_file.cpp
-  mapreduce/shuffle_address.cpp
   mapreduce/shuffle_server.cpp
   mapreduce/sort_buffer.cpp
   mapreduce/split_reader.cpp
@@ -82,11 +90,14 @@ target_link_libraries(
   PUBLIC tasktracker_process
   PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
 
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
 add_library(
   tasktracker_shell STATIC
   attempts/attempt_supervisor.cpp
   attempts/committer.cpp
   attempts/file_helper.cpp
+  attempts/node_address.cpp
   attempts/output_reader.cpp
   attempts/spare_checker.cpp
   attempts/status_update.cpp
@@ -99,6 +110,7 @@ add_library(
   daemon/options.cpp
   daemon/sharing_options.cpp
   daemon/task_tracker.cpp
+  daemon/topology.cpp
   daemon/work_folder.cpp
   launchers/runner_pool.cpp
   mapreduce/engine_supervisor.cpp
@@ -110,6 +122,8 @@ add_library(
   tenants/tenants.cpp)
 target_link_libraries(tasktracker_shell PUBLIC tasktracker_core tasktracker_isolation tasktracker_mapreduce
                                                tasktracker_shipping muster_daemon)
+target_include_directories(tasktracker_shell SYSTEM PRIVATE ${HWLOC_INCLUDE_DIR})
+target_link_libraries(tasktracker_shell PRIVATE ${HWLOC_LIBRARY})
 
 add_executable(tasktracker main.cpp)
-target_link_libraries(tasktracker PRIVATE tasktracker_shell)
+target_link_libraries(tasktracker PRIVATE tasktracker_nodes tasktracker_shell)

@@ -14,16 +14,21 @@
 #include "common/daemon/daemon.h"
 #include "common/os/host.h"
 #include "common/os/random.h"
+#include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/file_helper.h"
 #include "tasktracker/daemon/options.h"
 #include "tasktracker/daemon/task_tracker.h"
+#include "tasktracker/daemon/topology.h"
 #include "tasktracker/isolation/spawner.h"
 #include "tasktracker/isolation/users_folder.h"
 #include "tasktracker/launchers/runner_pool.h"
 #include "tasktracker/mapreduce/engine.h"
+#include "tasktracker/nodes/helpers.h"
+#include "tasktracker/process/cpu_binding.h"
 #include "tasktracker/process/runner.h"
+#include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -59,6 +64,14 @@ void fit_to_descriptor_limit(TrackerInfo& info) {
   spdlog::warn("this tasktracker {}", info.problem);
 }
 
+std::function<Topology()> topology_reader(Units units, std::string gpu_variable) {
+  return [cpus = allowed_cpus(), gpus = units[gpu_resource], variable = std::move(gpu_variable)] {
+    std::map<std::string, std::string> addresses;
+    for (const std::string& unit : gpus) addresses[unit] = pci_address_of_gpu(unit, variable);
+    return read_topology(cpus, addresses);
+  };
+}
+
 void log_offer(const TrackerInfo& info, const WorkFolder& folder) {
   std::string offer =
       fmt::format("cpus {}, memory {}", info.capacity.cpus, format_size(info.capacity.memory));
@@ -81,6 +94,8 @@ void serve(const Options& flags, Daemon& daemon) {
                                .on_registered = [&daemon] { daemon.ready(); }};
   options.core.info.sharing = users.sharing;
   fit_to_descriptor_limit(options.core.info);
+  options.core.info.can_pin = options.core.info.capacity.cpus <= host.cpus;
+  options.core.read_topology = topology_reader(options.core.info.units, allotment.gpu_variable);
   // Before the work folder is claimed, so that a bad flag leaves no folder behind.
   const ClusterLocation location = locate_cluster(options.cluster, ClusterRole::tasktracker);
   if (daemon.options().detach) options.first_contact = detached_contact_timeout;
@@ -98,7 +113,7 @@ void serve(const Options& flags, Daemon& daemon) {
       .passed = flags.pass_env,
       .umbilical_socket = umbilical.path,
       .users_umbilical_socket = umbilical_in(users.users_folder),
-      .offers_gpus = options.core.units.contains(gpu_resource),
+      .offers_gpus = options.core.info.units.contains(gpu_resource),
       .gpu_variable = allotment.gpu_variable};
   options.attempts = {.work_folder = folder.path(),
                       .tasks = {environment, users.view},
@@ -134,6 +149,10 @@ int main(int argc, char** argv) {
   if (name == muster::mapreduce::engine_name) return muster::mapreduce::run_engine();
   if (name == spawner_name) return run_spawner();
   if (name == file_helper_name) return run_file_helper();
+  if (name == node_agent_name) return run_node_agent();
+  if (name == each_node_name) return run_on_each_node({argv + 1, argv + argc});
+  if (muster::base_name(name) == remote_shell_name)
+    return run_remote_shell({argv + 1, argv + argc});
   Options flags;
   muster::CommandLine command_line = make_command_line(flags);
   return run_daemon(command_line, argc, argv,

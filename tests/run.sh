@@ -28,6 +28,7 @@ install_postgres
 install_slurm
 unpack_prometheus build/unpacked/prometheus
 install_from_conda "$PWD/build/unpacked/conda" "${conda_packages[@]}"
+((${#selection[@]})) || install_from_conda "$PWD/build/unpacked/torch" "${torch_conda_packages[@]}"
 install_python_packages build/venv tests/python/requirements.txt
 cmake --preset default --log-level=WARNING -DMUSTER_TESTS=ON -DMUSTER_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/build/venv/bin/python"

@@ -38,7 +38,7 @@ inline constexpr const char* hip_variable = "HIP_VISIBLE_DEVICES";
 inline constexpr std::string_view gpu_variable_refusal =
     "the job sets CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES, but a "
     "tasktracker that offers GPUs chooses them for each task; leave it out, and ask for GPUs with "
-    "--resource gpu:N";
+    "--gpus N";
 
 /// Whether one of the "NAME=value" entries names GPUs in one of those lists.
 bool chooses_gpus(const std::vector<std::string>& entries);

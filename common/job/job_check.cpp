@@ -12,6 +12,7 @@
 #include "common/command/variables.h"
 #include "common/job/declared_files_check.h"
 #include "common/job/shipping_check.h"
+#include "common/os/signals.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -220,6 +221,50 @@ void check_calls(const JobSpec& spec) {
   refuse_if(!program.task_cwd.empty(), "a placeholder in --cwd");
 }
 
+void check_shares(const Resources& need) {
+  check_between("the number of shares", need.shares.size(), 0, limits::resources_and_labels);
+  for (const auto& [name, share] : need.shares) {
+    check_name("resource", name);
+    if (need.named.contains(name)) {
+      throw UsageError(fmt::format("{} is asked for both whole and as a share", quote(name)));
+    }
+    if (share >= limits::smallest_share && share < 1) continue;
+    throw UsageError(fmt::format("a share of {} must be from {} to below 1, not {}", quote(name),
+                                 limits::smallest_share, share));
+  }
+}
+
+void check_machines(const JobOptions& options) {
+  check_between("the number of nodes", options.nodes, 0, limits::nodes);
+  if (options.each_node && options.nodes == 0) throw UsageError("--each-node needs --nodes N");
+  if (options.nodes > 0 && (options.speculate || options.auto_memory || options.max_memory > 0)) {
+    throw UsageError("--nodes cannot go with --speculate, or with a --memory that grows");
+  }
+  for (const auto* names : {&options.on, &options.not_on}) {
+    check_between("the number of tasktrackers named", names->size(), 0, limits::named_trackers);
+    for (const std::string& name : *names) check_name("tasktracker", name);
+  }
+  const auto both = std::ranges::find_first_of(options.on, options.not_on);
+  if (both != options.on.end()) throw UsageError(quote(*both) + " is in both --on and --not-on");
+}
+
+void check_times(const JobOptions& options) {
+  constexpr std::chrono::sys_days last_day = std::chrono::year{9999} / 1 / 1;
+  if (options.begin && (*options.begin < Timestamp{} || *options.begin > last_day)) {
+    throw UsageError("the time to begin must be between the years 1970 and 9999");
+  }
+  if (options.time_limit) check_duration("time-limit", *options.time_limit, /*may_be_zero=*/false);
+  check_duration("retry-delay", options.retry_delay, /*may_be_zero=*/true);
+  if (!options.warning) return;
+  parse_signal(options.warning->signal);
+  check_duration("the time of --signal", options.warning->lead, /*may_be_zero=*/false);
+  if (options.time_limit && options.warning->lead >= *options.time_limit) {
+    throw UsageError(fmt::format(
+        "--signal comes {} before the time limit, which is only {}, so it would come at the start",
+        format_duration(options.warning->lead), format_duration(*options.time_limit)));
+  }
+}
+
 }  // namespace
 
 void check_job(const JobSpec& spec) {
@@ -232,6 +277,9 @@ void check_job(const JobSpec& spec) {
   check_shipping(spec);
   check_declared_files(spec);
   if (spec.array.calls) check_calls(spec);
+  if (spec.options.nodes > 0 && (spec.array.calls || spec.program.map_reduce)) {
+    throw UsageError("only a job of commands can have --nodes");
+  }
   if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
                            !spec.program.stdin_path.empty())) {
     throw UsageError("a job whose tasks read blocks has no other stdin");
@@ -267,8 +315,9 @@ void check_options(const JobOptions& options) {
   check_between("max-failures", options.max_failures.value_or(1), 1, limits::task_number);
   check_between("retries", options.retries, 0, limits::retries);
   check_between("max-lost", options.max_lost, 0, limits::retries);
-  if (options.time_limit) check_duration("time-limit", *options.time_limit, /*may_be_zero=*/false);
-  check_duration("retry-delay", options.retry_delay, /*may_be_zero=*/true);
+  check_shares(resources);
+  check_machines(options);
+  check_times(options);
 }
 
 void check_item(const Item& item) {

@@ -14,12 +14,13 @@
 namespace muster {
 namespace {
 
-std::vector<std::string> interface_addresses(bool with_ipv6) {
+/// Each with the name of its interface.
+std::vector<std::pair<std::string, std::string>> interface_addresses(bool with_ipv6) {
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) throw_errno("list the network interfaces");
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, ::freeifaddrs);
 
-  std::vector<std::string> addresses;
+  std::vector<std::pair<std::string, std::string>> addresses;
   for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
     if (entry->ifa_addr == nullptr || (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP)
       continue;
@@ -32,7 +33,7 @@ std::vector<std::string> interface_addresses(bool with_ipv6) {
       continue;
     // A link-local address names an interface of this machine, which means nothing on another.
     if (std::string_view(text.data()).find('%') == std::string_view::npos)
-      addresses.emplace_back(text.data());
+      addresses.emplace_back(text.data(), entry->ifa_name);
   }
   return addresses;
 }
@@ -44,11 +45,18 @@ std::vector<ipc::Address> reachable_addresses(const std::string& host, const ipc
   if (!ipv6 && bound.host != "0.0.0.0") return {ipc::Address::tcp(host, bound.port)};
 
   std::vector addresses{ipc::Address::tcp(host_name(), bound.port)};
-  for (std::string& address : interface_addresses(ipv6)) {
+  for (auto& [address, interface] : interface_addresses(ipv6)) {
     addresses.push_back(ipc::Address::tcp(std::move(address), bound.port));
   }
   addresses.push_back(ipc::Address::tcp(ipv6 ? "::1" : "127.0.0.1", bound.port));
   return addresses;
+}
+
+std::string interface_of(const std::string& address) {
+  for (const auto& [own, interface] : interface_addresses(true)) {
+    if (own == address) return interface;
+  }
+  return {};
 }
 
 std::string environment_variable(const char* name) {

@@ -13,6 +13,9 @@ std::string environment_variable(const char* name);
 
 std::string host_name();
 
+/// The name of the network interface that has this address. Empty if none has, or loopback.
+std::string interface_of(const std::string& address);
+
 /// Random, and new each time that the kernel starts.
 std::string boot_id();
 

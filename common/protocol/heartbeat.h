@@ -19,6 +19,8 @@
 #include <muster/common/transfer_messages.h>
 #include <muster/ipc/fields.h>
 
+#include "common/job/resource_ledger.h"
+#include "common/protocol/node_contact.h"
 #include "common/protocol/sharing.h"
 #include "common/protocol/version.h"
 
@@ -45,12 +47,15 @@ struct TrackerInfo {
   std::string version;
   std::string problem;  ///< Why it offers less than it was asked to, as words that follow its name.
   Sharing sharing;
+  Units units;
+  bool reserved = false;  ///< It takes only jobs that require one of its labels.
+  bool can_pin = false;   ///< It offers no more CPUs than it has.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(name) & BOOST_NVP(rename_if_taken) & BOOST_NVP(capacity) & BOOST_NVP(labels) &
         BOOST_NVP(feature_level) & BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(problem) &
-        BOOST_NVP(sharing);
+        BOOST_NVP(sharing) & BOOST_NVP(units) & BOOST_NVP(reserved) & BOOST_NVP(can_pin);
   }
 };
 
@@ -154,6 +159,7 @@ struct AttemptResult {
   std::uint64_t used_memory = 0;
   bool past_memory_limit = false;  ///< It failed for that reason, or probably did.
   bool past_time_limit = false;
+  bool requeued = false;  ///< The task has asked to run again.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -161,7 +167,8 @@ struct AttemptResult {
         BOOST_NVP(cpu_time) & BOOST_NVP(peak_memory) & BOOST_NVP(out) & BOOST_NVP(err) &
         BOOST_NVP(stderr_tail) & BOOST_NVP(collected) & BOOST_NVP(served_at) & BOOST_NVP(missing) &
         BOOST_NVP(no_retry) & BOOST_NVP(command_started) & BOOST_NVP(fault) & BOOST_NVP(reused) &
-        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit);
+        BOOST_NVP(used_memory) & BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit) &
+        BOOST_NVP(requeued);
   }
 };
 
@@ -198,11 +205,18 @@ struct AttemptReport {
   std::optional<TaskProgress> progress;
   bool room_is_free = false;  ///< With `running`: its processes are gone, and its result follows.
   std::uint64_t used_memory = 0;  ///< With `running`: the most so far, from `small_memory` on.
+  Units units;                    ///< With `running`: those that it holds.
+
+  /// With `running`, from a node of a task that has `nodes`, once it is ready. Unless it `has_met`,
+  /// the answer is a Meeting, as soon as all the others are ready too.
+  std::optional<NodeContact> contact;
+  bool has_met = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(launch) & BOOST_NVP(phase) & BOOST_NVP(elapsed) & BOOST_NVP(age) &
-        BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(room_is_free) & BOOST_NVP(used_memory);
+        BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(room_is_free) & BOOST_NVP(used_memory) &
+        BOOST_NVP(units) & BOOST_NVP(contact) & BOOST_NVP(has_met);
   }
 };
 
@@ -228,6 +242,20 @@ struct Heartbeat {
   }
 };
 
+/// How a job ended that another follows by `after_any`.
+struct ParentEnd {
+  JobId job{};
+  std::string name;
+  State state = State::succeeded;
+
+  bool operator==(const ParentEnd&) const = default;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(name) & BOOST_NVP(state);
+  }
+};
+
 /// What the launches of one job share. It is sent once on a link, and again if it changes.
 struct JobProgram {
   JobId job{};
@@ -236,11 +264,16 @@ struct JobProgram {
   Resources resources;
   std::optional<Duration> time_limit;
   JobOwner owner;
+  std::optional<TimeWarning> warning;
+  bool pin = false;
+  bool each_node = false;
+  std::vector<ParentEnd> parents;  ///< The worst end comes first.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(program) & BOOST_NVP(array) & BOOST_NVP(resources) &
-        BOOST_NVP(time_limit) & BOOST_NVP(owner);
+        BOOST_NVP(time_limit) & BOOST_NVP(owner) & BOOST_NVP(warning) & BOOST_NVP(pin) &
+        BOOST_NVP(each_node) & BOOST_NVP(parents);
   }
 };
 
@@ -267,9 +300,15 @@ struct Launch {
   /// If set, this spare starts only while fewer than so many of its job's attempts run here.
   std::uint64_t width = 0;
 
+  SharedUnits shared_units;
+  /// Of a job that has `nodes`. Each of them gets the same launch, and the first has rank 0.
+  std::optional<std::uint32_t> rank;
+
   /// What it holds while it runs.
   Resources need(const JobProgram& of) const {
-    return {of.resources.cpus, memory > 0 ? memory : of.resources.memory, of.resources.named};
+    Resources all = of.resources;
+    if (memory > 0) all.memory = memory;
+    return all;
   }
   /// 0 if it has none.
   std::uint64_t memory_limit(const JobProgram& of) const {
@@ -280,7 +319,8 @@ struct Launch {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(id) & BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(attempt) & BOOST_NVP(item) &
         BOOST_NVP(spare) & BOOST_NVP(sources) & BOOST_NVP(superseded) & BOOST_NVP(memory) &
-        BOOST_NVP(memory_is_estimate) & BOOST_NVP(width);
+        BOOST_NVP(memory_is_estimate) & BOOST_NVP(width) & BOOST_NVP(shared_units) &
+        BOOST_NVP(rank);
   }
 };
 
@@ -292,6 +332,29 @@ struct Kill {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(launch) & BOOST_NVP(grace);
+  }
+};
+
+/// All the nodes of an attempt are ready, so its command may start. It may be repeated.
+struct Meeting {
+  LaunchId launch{};
+  std::vector<NodeContact> nodes;  ///< By rank.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(launch) & BOOST_NVP(nodes);
+  }
+};
+
+/// A change to an attempt that goes on running.
+struct Adjustment {
+  LaunchId launch{};
+  std::optional<Duration> time_limit;  ///< In place of its JobProgram's. 0: none.
+  std::string signal;                  ///< For its first process.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(launch) & BOOST_NVP(time_limit) & BOOST_NVP(signal);
   }
 };
 
@@ -330,12 +393,15 @@ struct Actions {
   std::vector<LaunchId> acknowledge;
   bool shut_down = false;
   std::vector<OutputRead> reads;
+  std::vector<Meeting> meetings;
+  std::vector<Adjustment> adjustments;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(number) & BOOST_NVP(release) & BOOST_NVP(forget_programs) & BOOST_NVP(programs) &
         BOOST_NVP(launches) & BOOST_NVP(give_back) & BOOST_NVP(kills) & BOOST_NVP(commit) &
-        BOOST_NVP(acknowledge) & BOOST_NVP(shut_down) & BOOST_NVP(reads);
+        BOOST_NVP(acknowledge) & BOOST_NVP(shut_down) & BOOST_NVP(reads) & BOOST_NVP(meetings) &
+        BOOST_NVP(adjustments);
   }
 };
 

@@ -25,7 +25,10 @@ inline constexpr std::size_t name_bytes = 255;
 inline constexpr std::size_t resources_and_labels = 100;
 inline constexpr std::uint32_t cpus = 1'000'000;
 inline constexpr std::uint64_t resource_amount = std::uint64_t{1} << 53;
-inline constexpr std::uint32_t retries = 1000;  ///< Also reruns after a lost tasktracker.
+inline constexpr std::uint32_t retries = 1000;  ///< Also reruns after a loss, and requeues.
+inline constexpr std::uint32_t nodes = 512;
+inline constexpr std::size_t named_trackers = 1000;  ///< Of --on, and of --not-on.
+inline constexpr double smallest_share = 0.001;
 inline constexpr std::chrono::days duration{3650};
 
 inline constexpr std::size_t shipped_files = 10'000;  ///< For all of a job's tasks, or for one.

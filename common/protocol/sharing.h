@@ -33,13 +33,14 @@ struct Sharing {
   std::string only_user;             ///< If set, it runs nobody else's jobs, not even an admin's.
   std::string obstacle;              ///< Why it cannot confine, as words that follow "since".
   std::vector<std::string> folders;  ///< Those that a confined task sees.
+  bool network = false;              ///< Whether a confined task has it.
 
   bool operator==(const Sharing&) const = default;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(switches_accounts) & BOOST_NVP(confines) & BOOST_NVP(trusts_users) &
-        BOOST_NVP(only_user) & BOOST_NVP(obstacle) & BOOST_NVP(folders);
+        BOOST_NVP(only_user) & BOOST_NVP(obstacle) & BOOST_NVP(folders) & BOOST_NVP(network);
   }
 };
 

@@ -20,11 +20,13 @@ struct StatusUpdate {
   std::string token;               ///< Good for one attempt, while it runs.
   std::optional<double> fraction;  ///< From 0 to 1.
   std::optional<std::string> status;
-  Counters increments;  ///< Added to the attempt's counters.
+  Counters increments;   ///< Added to the attempt's counters.
+  bool requeue = false;  ///< However the attempt ends, its task is to run again, at no cost.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(token) & BOOST_NVP(fraction) & BOOST_NVP(status) & BOOST_NVP(increments);
+    ar& BOOST_NVP(token) & BOOST_NVP(fraction) & BOOST_NVP(status) & BOOST_NVP(increments) &
+        BOOST_NVP(requeue);
   }
 };
 

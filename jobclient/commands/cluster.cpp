@@ -10,13 +10,26 @@
 namespace muster::jobclient {
 namespace {
 
+/// "gpu:1.25/2[0=1,1=0.25]".
+std::string describe_use(const TrackerStatus& tracker, const std::string& resource) {
+  constexpr std::size_t most_units_shown = 16;
+  const Resources& used = tracker.in_use;
+  const double amount =
+      (used.named.contains(resource) ? static_cast<double>(used.named.at(resource)) : 0) +
+      (used.shares.contains(resource) ? used.shares.at(resource) : 0);
+  std::vector<std::string> units;
+  for (const UnitStatus& unit : tracker.units) {
+    if (unit.resource == resource) units.push_back(fmt::format("{}={}", unit.name, unit.in_use));
+  }
+  const bool shows_units = amount > 0 && !units.empty() && units.size() <= most_units_shown;
+  return fmt::format("{}:{:.12g}/{}{}", resource, amount, tracker.resources.at(resource),
+                     shows_units ? "[" + join(units, ",") + "]" : "");
+}
+
 std::vector<Cell> tracker_row(const TrackerStatus& tracker) {
   std::vector<std::string> offers;
-  for (const auto& [name, count] : tracker.resources) {
-    const auto used = tracker.in_use.named.find(name);
-    offers.push_back(fmt::format("{}:{}/{}", name,
-                                 used == tracker.in_use.named.end() ? 0 : used->second, count));
-  }
+  offers.reserve(tracker.resources.size());
+  for (const auto& [name, count] : tracker.resources) offers.push_back(describe_use(tracker, name));
   const Style style = tracker.state == TrackerState::active ? Style::green
                       : tracker.state == TrackerState::lost ? Style::red
                                                             : Style::yellow;
@@ -27,7 +40,7 @@ std::vector<Cell> tracker_row(const TrackerStatus& tracker) {
           fmt::format("{}/{}", format_size(tracker.in_use.memory), format_size(tracker.memory)),
           tracker.only_user.empty() ? tracker.user_tasks : "only " + tracker.only_user,
           join(offers, ","),
-          join_pairs(tracker.labels, '=', ",")};
+          join({tracker.reserved ? "reserved" : "", join_pairs(tracker.labels, '=', ",")}, ":")};
 }
 
 ExitCode list_trackers(Context& context, const Arguments& /*arguments*/) {
@@ -86,7 +99,8 @@ CommandGroup cluster_commands() {
       "The cluster",
       {{.name = "trackers",
         .summary = "List the tasktrackers",
-        .details = "CPUs, memory and resources show as IN USE/OFFERED.",
+        .details = "CPUs, memory and resources show as IN USE/OFFERED, with the use of each unit "
+                   "in brackets.",
         .examples = "jobclient trackers --json",
         .run = list_trackers},
        {.name = "drain",

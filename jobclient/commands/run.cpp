@@ -76,7 +76,7 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
 /// On a private cluster no other tasktracker joins, no other job runs, and nobody lifts a hold.
 void check_for_local(const Arguments& arguments) {
   for (const std::string_view option :
-       {"hold", "after", "after-any", "after-each", "lines-from", "require"}) {
+       {"hold", "after", "after-any", "after-each", "lines-from", "require", "on", "not-on"}) {
     if (!arguments.has(option)) continue;
     throw UsageError(fmt::format(
         "--{} needs a lasting cluster: with --local the job would wait for ever", option));
@@ -108,10 +108,10 @@ ExitCode run_job(Context& context, const Arguments& arguments) {
   std::optional<LocalCluster> cluster;
   if (local) {
     // A lone task has the machine to itself, as the command would in the shell.
-    spec.program.limit_threads = several_tasks || arguments.has("cpus");
-    const bool hand_out_gpus = spec.options.resources.named.contains(gpu_resource);
+    spec.program.limit_threads = several_tasks || arguments.has("cpus") || arguments.has("pin");
+    const bool hand_out_gpus = spec.options.resources.has(gpu_resource);
     context.use_cluster(cluster.emplace(cpus ? cpus : draft.local_cpus, hand_out_gpus).dir());
-    check_fit(context.client(), spec.options.resources);
+    check_fit(context.client(), spec.options);
   }
   shipment.send(context.client());
   const RunOutcome outcome = submit_and_print(context, arguments, std::move(draft), log, feeder);

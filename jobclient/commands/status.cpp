@@ -43,8 +43,10 @@ std::string describe_memory_use(const JobStatus& job) {
 
 std::string describe_needs(const JobOptions& options) {
   const Resources& needs = options.resources;
-  return join({describe_cpus(options), describe_memory_option(options),
-               join_pairs(needs.named, ':', ", "), join_pairs(options.require, '=', ", ")},
+  return join({describe_cpus(options), options.pin ? "pinned" : "", describe_memory_option(options),
+               join_pairs(needs.named, ':', ", "), join_pairs(needs.shares, ':', ", "),
+               join_pairs(options.require, '=', ", "),
+               options.nodes > 0 ? "on each of " + plural(options.nodes, "node") : ""},
               ", ");
 }
 
@@ -52,6 +54,10 @@ std::string describe_policy(const JobOptions& options) {
   return join({options.priority != 0 ? fmt::format("priority {}", options.priority) : "",
                options.max_running ? fmt::format("at most {} running", *options.max_running) : "",
                options.time_limit ? "time limit " + format_duration(*options.time_limit) : "",
+               options.warning ? fmt::format("{} {} before the end", options.warning->signal,
+                                             format_duration(options.warning->lead))
+                               : "",
+               options.each_node ? "runs on each node" : "",
                options.retries > 0 ? plural(options.retries, "retry", "retries") : "",
                options.max_failures ? "stops at " + plural(*options.max_failures, "failure") : "",
                options.speculate ? "speculates" : ""},
@@ -79,9 +85,12 @@ void print_summary(Console& console, const JobStatus& job) {
   field("tasks", join({std::to_string(job.tasks.total), describe_counts(job)}, ": "));
   field(job.tasks.skipped > 0 ? "skipped" : "stopped", job.reason);
   field("each needs", describe_needs(job.options));
+  field("only on", join(job.options.on, ", "));
+  field("not on", join(job.options.not_on, ", "));
   field("memory", describe_memory_use(job));
   field("policy", describe_policy(job.options));
   field("submitted", fmt::format("{} by {}", format_time(job.submitted), job.user));
+  if (job.options.begin) field("not before", format_time(*job.options.begin));
   if (job.started) field("started", format_time(*job.started));
   if (job.ended) field("ended", format_time(*job.ended));
   if (job.started) {
@@ -98,7 +107,7 @@ void print_summary(Console& console, const JobStatus& job) {
 std::string describe_running(const AttemptStatus& attempt) {
   const std::string reported =
       join({describe_progress(attempt), join_pairs(attempt.counters, '=', " ")}, "; ");
-  return fmt::format(": on {} for {}\n{}", printable(attempt.tracker),
+  return fmt::format(": on {} for {}\n{}", printable(trackers_of(attempt)),
                      format_duration(attempt.elapsed),
                      reported.empty() ? "" : fmt::format("    {}\n", reported));
 }

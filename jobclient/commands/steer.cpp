@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "common/os/signals.h"
+#include "common/os/system_time.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
@@ -10,12 +12,40 @@
 #include "jobclient/commands/support/waiting.h"
 #include "jobclient/display/phrases.h"
 #include "jobclient/input/memory_option.h"
+#include "jobclient/input/needs_options.h"
+#include "jobclient/input/time_options.h"
 
 namespace muster::jobclient {
 namespace {
 
+ExitCode signal_jobs(Context& context, const std::vector<JobOrTask>& targets,
+                     const std::string& signal) {
+  SignalJobReply all;
+  for (const JobOrTask& target : targets) {
+    const SignalJobReply reply = context.client().signal_job({target.job, target.task, signal});
+    all.sent += reply.sent;
+    all.missed += reply.missed;
+  }
+  context.print_if_json(all);
+  if (all.missed > 0) {
+    throw CommandFailure(
+        ExitCode::no_service,
+        fmt::format("sent {} to {}, but not to {} whose tasktrackers are out of touch or too old",
+                    signal, plural(all.sent, "task"), all.missed));
+  }
+  if (all.sent == 0) context.console().warn("no task is running, so none got " + signal);
+  if (all.sent > 0)
+    context.console().note(fmt::format("sent {} to {}", signal, plural(all.sent, "task")));
+  return ExitCode::done;
+}
+
 ExitCode kill_jobs(Context& context, const Arguments& arguments) {
   const Duration grace = arguments.duration("grace").value_or(KillJobRequest{}.grace);
+  std::string signal;
+  arguments.options.each("signal", [&](const std::string& text) {
+    if (arguments.has("grace")) throw UsageError("it ends nothing, so it takes no --grace");
+    signal = signal_name(parse_signal(text));
+  });
   std::vector<JobOrTask> targets;
   std::vector<KillJobRequest> requests;
   for (const std::string& word : arguments.operands) {
@@ -24,6 +54,7 @@ ExitCode kill_jobs(Context& context, const Arguments& arguments) {
     requests.push_back({target.job, target.task, grace});
   }
   if (targets.size() > 1) context.require_all(targets);  // So that a typo kills nothing.
+  if (!signal.empty()) return signal_jobs(context, targets, signal);
   context.client().kill_jobs(requests);
   const std::string what =
       targets.size() == 1 ? targets.front().label() : fmt::format("all {}", targets.size());
@@ -94,11 +125,16 @@ ExitCode release_job(Context& context, const Arguments& arguments) {
 
 ExitCode set_job(Context& context, const Arguments& arguments) {
   using Priority = std::numeric_limits<std::int32_t>;
-  const UpdateJobRequest request{
+  UpdateJobRequest request{
       .priority = arguments.integer("priority", Priority::min(), Priority::max()),
-      .max_running = arguments.integer("max-running", 0, limits::task_number)};
-  if (!request.priority && !request.max_running) {
-    throw UsageError("nothing to set; give --priority or --max-running");
+      .max_running = arguments.integer("max-running", 0, limits::task_number),
+      .time_limit = arguments.duration("time-limit"),
+      .needs = read_needs_update(arguments.options)};
+  arguments.options.each("begin",
+                         [&](const auto& text) { request.begin = parse_begin(text, now().wall); });
+  if (!request.priority && !request.max_running && !request.time_limit && !request.begin &&
+      !request.needs) {
+    throw UsageError("nothing to set; `jobclient set --help` lists what can be");
   }
   return update_job(context, arguments, request, "is changed");
 }
@@ -111,10 +147,13 @@ CommandGroup steer_commands() {
       {{.name = "kill",
         .summary = "End jobs or single tasks",
         .operands = {"JOB[.TASK]...", 1, Operands::any},
-        .options = {{"grace", "D", "The time between SIGTERM and SIGKILL (default: 5s)"}},
+        .options = {{"grace", "D", "The time between SIGTERM and SIGKILL (default: 5s)"},
+                    {"signal", "NAME",
+                     "Only send this signal to each running task's first process"}},
         .details = "Returns once the order is durable. `wait` returns once the processes are gone.",
         .examples = "jobclient kill last\n"
-                    "jobclient kill 7.3 7.4 --grace 1m",
+                    "jobclient kill 7.3 7.4 --grace 1m\n"
+                    "jobclient kill train --signal USR1",
         .run = kill_jobs},
        {.name = "retry",
         .summary = "Run failed, killed and skipped tasks again",
@@ -139,11 +178,23 @@ CommandGroup steer_commands() {
         .examples = "jobclient release last",
         .run = release_job},
        {.name = "set",
-        .summary = "Change a job's priority or its cap",
+        .summary = "Change a job's priority, cap, times or needs",
         .operands = {"JOB", 1, 1},
         .options = {{"priority", "N", "Higher goes first among your jobs"},
-                    {"max-running", "N", "Run at most so many tasks at once; 0 lifts the cap"}},
-        .examples = "jobclient set align --priority 10 --max-running 50",
+                    {"max-running", "N", "Run at most so many tasks at once; 0 lifts the cap"},
+                    {"time-limit", "D", "For each attempt, also those that run; 0 lifts it"},
+                    {"begin", "TIME", "Start no task before: 02:00, +2h, a date, or now"},
+                    {"cpus", "N|all", "CPUs for each task"},
+                    {"memory", "SIZE", "Memory for each task: 4G, 2G-32G or auto"},
+                    {"gpus", "N", "GPUs for each task, or a share of one; 0 for none"},
+                    {"resource", "NAME:N", "Likewise for another resource", true},
+                    {"nodes", "N", "For a job that has --nodes"},
+                    {"require", "KEY=VALUE", "In place of the job's labels; or none", true},
+                    {"on", "NAME,...", "Only on these tasktrackers; none lifts that", true},
+                    {"not-on", "NAME,...", "Never on these; none lifts that", true}},
+        .details = "Tasks that run keep what they hold. New needs count from a task's next start.",
+        .examples = "jobclient set align --priority 10 --max-running 50\n"
+                    "jobclient set train --time-limit 12h --gpus 0.5",
         .run = set_job},
        forget_command()}};
 }

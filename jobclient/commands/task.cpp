@@ -1,4 +1,4 @@
-/// task progress, task status and task counter: a task's reports to its own tasktracker.
+/// What a task calls from inside: its reports to its own tasktracker, and `task exec`.
 #include <cstdlib>
 #include <limits>
 
@@ -6,6 +6,7 @@
 
 #include <muster/ipc/proxy.h>
 
+#include "common/nodes/remote_command.h"
 #include "common/protocol/task_umbilical_protocol.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -55,26 +56,52 @@ ExitCode report_counter(Context& context, const Arguments& arguments) {
   return report_to_tracker(context, {.increments = {{arguments.operands.front(), amount}}});
 }
 
+ExitCode ask_for_requeue(Context& context, const Arguments& /*arguments*/) {
+  return report_to_tracker(context, {.requeue = true});
+}
+
+ExitCode exec_on_node(Context& /*context*/, const Arguments& arguments) {
+  const std::vector<std::string>& words = arguments.operands;
+  run_on_node(words.front(), {words.begin() + 1, words.end()}, !arguments.has("no-stdin"));
+}
+
 }  // namespace
 
 CommandGroup task_commands() {
-  return {"From inside a task",
-          {{.name = "task progress",
-            .summary = "Report how far this task has come, from 0 to 1",
-            .operands = {"FRACTION", 1, 1},
-            .examples = "jobclient task progress 0.4",
-            .run = report_progress},
-           {.name = "task status",
-            .summary = "Report what this task is doing",
-            .operands = {"TEXT", 1, 1},
-            .examples = "jobclient task status 'aligning chr7'",
-            .run = report_status},
-           {.name = "task counter",
-            .summary = "Add to one of this task's counters",
-            .operands = {"NAME N", 2, 2},
-            .details = "A job's counters are the sums over its accepted attempts.",
-            .examples = "jobclient task counter rows 1000",
-            .run = report_counter}}};
+  return {
+      "From inside a task",
+      {{.name = "task progress",
+        .summary = "Report how far this task has come, from 0 to 1",
+        .operands = {"FRACTION", 1, 1},
+        .examples = "jobclient task progress 0.4",
+        .run = report_progress},
+       {.name = "task status",
+        .summary = "Report what this task is doing",
+        .operands = {"TEXT", 1, 1},
+        .examples = "jobclient task status 'aligning chr7'",
+        .run = report_status},
+       {.name = "task counter",
+        .summary = "Add to one of this task's counters",
+        .operands = {"NAME N", 2, 2},
+        .details = "A job's counters are the sums over its accepted attempts.",
+        .examples = "jobclient task counter rows 1000",
+        .run = report_counter},
+       {.name = "task requeue",
+        .summary = "Have this task run again once it has ended",
+        .details = "However the attempt ends, it costs no retry. Save a checkpoint, ask, and exit.",
+        .examples = "trap './save; jobclient task requeue; exit' USR1",
+        .run = ask_for_requeue},
+       {.name = "task exec",
+        .summary = "Run a command on another node of this task",
+        .operands = {"NODE -- COMMAND...", 2, Operands::any},
+        .options =
+            {{.name = "no-stdin", .help = "Do not read stdin for the command", .short_name = 'n'}},
+        .details =
+            "For a job with --nodes. NODE is a host of $MUSTER_NODES, a tasktracker's name, or a\n"
+            "rank. It exits as the command does; with 127 if that cannot start, and with 255 if\n"
+            "the node is out of reach.",
+        .examples = "jobclient task exec 1 -- hostname",
+        .run = exec_on_node}}};
 }
 
 }  // namespace muster::jobclient

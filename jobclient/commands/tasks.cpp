@@ -28,7 +28,7 @@ std::vector<Cell> task_row(const TaskStatus& task) {
   return {number,
           task.item,
           state,
-          attempt->tracker,
+          trackers_of(*attempt),
           attempt->exit_code ? std::to_string(*attempt->exit_code) : attempt->signal.value_or(""),
           format_duration(attempt->elapsed),
           measured ? format_duration(attempt->cpu_time) : "",

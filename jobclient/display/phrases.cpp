@@ -91,6 +91,10 @@ std::string describe_counts(const JobStatus& job) {
   return join(parts, ", ");
 }
 
+std::string trackers_of(const AttemptStatus& attempt) {
+  return join({attempt.tracker, join(attempt.other_nodes, ",")}, ",");
+}
+
 std::string describe_end(const AttemptStatus& attempt) {
   std::string where = "on " + printable(attempt.tracker);
   if (attempt.command_started) where += " after " + format_duration(attempt.elapsed);

@@ -43,6 +43,9 @@ std::string task_label(const TaskStatus& task);
 std::string describe_counts(const JobStatus& job);
 /// "exit code 3 on n1 after 1.2s"
 std::string describe_end(const AttemptStatus& attempt);
+
+/// "n1", or "n1,n2" for one that has several nodes.
+std::string trackers_of(const AttemptStatus& attempt);
 /// What a task has reported with `jobclient task`: "40% aligning chr7".
 std::string describe_progress(const AttemptStatus& attempt);
 

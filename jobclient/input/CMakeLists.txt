@@ -11,6 +11,7 @@ add_library(
   job_input.cpp
   jobs_option.cpp
   memory_option.cpp
+  needs_options.cpp
   option_table.cpp
   output_check.cpp
   pairing.cpp
@@ -19,6 +20,7 @@ add_library(
   shipped_files.cpp
   submitter.cpp
   task_check.cpp
+  time_options.cpp
   unread_input.cpp
   workflow.cpp)
 target_link_libraries(jobclient_input PUBLIC muster::common)

@@ -27,7 +27,9 @@ void drop_own_thread_limits(Variables& variables) {
     return found == variables.end() ? "" : found->second.substr(name.size() + 1);
   };
   const std::string_view cpus = value("MUSTER_CPUS");
-  const auto is_from_muster = [&](const char* name) { return value(name) == cpus; };
+  const auto is_from_muster = [&](const char* name) {
+    return value(name) == cpus || (value(name) == "1" && variables.contains("MUSTER_NODES"));
+  };
   if (cpus.empty() || !std::ranges::all_of(thread_variables, is_from_muster)) return;
   for (const char* name : thread_variables) variables.erase(name);
 }

@@ -7,6 +7,7 @@
 #include "common/command/placeholders.h"
 #include "common/job/job_check.h"
 #include "common/job/job_naming.h"
+#include "common/os/system_time.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -16,7 +17,7 @@
 #include "jobclient/input/growth_input.h"
 #include "jobclient/input/item_placement.h"
 #include "jobclient/input/jobs_option.h"
-#include "jobclient/input/memory_option.h"
+#include "jobclient/input/needs_options.h"
 #include "jobclient/input/output_check.h"
 #include "jobclient/input/program_input.h"
 #include "jobclient/input/ranges.h"
@@ -24,32 +25,10 @@
 #include "jobclient/input/sources/array_source.h"
 #include "jobclient/input/sources/source_file.h"
 #include "jobclient/input/submit_checks.h"
+#include "jobclient/input/time_options.h"
 
 namespace muster::jobclient {
 namespace {
-
-void add_resource(Resources& resources, std::string_view text) {
-  if (text.find('=') != std::string_view::npos) {
-    throw UsageError(fmt::format("a job asks for a count: write NAME:N, not {}", quote(text)));
-  }
-  const auto colon = text.find(':');
-  const std::string name{text.substr(0, colon)};
-  if (resources.named.contains(name)) throw UsageError(quote(name) + " is given twice");
-  resources.named[name] = colon == std::string_view::npos
-                              ? 1
-                              : parse_integer(text.substr(colon + 1), 1, limits::resource_amount);
-}
-
-void add_requirement(JobOptions& options, const std::string& text) {
-  const auto equals = text.find('=');
-  if (equals == std::string::npos) {
-    throw UsageError(fmt::format("{} has no value; write KEY=VALUE", quote(text)));
-  }
-  const auto key = text.substr(0, equals);
-  if (!options.require.emplace(key, text.substr(equals + 1)).second) {
-    throw UsageError(quote(key) + " is given twice, but a label has one value");
-  }
-}
 
 JobOptions scheduling_options(const OptionValues& given) {
   JobOptions options{.hold = given.contains("hold"), .speculate = given.contains("speculate")};
@@ -60,16 +39,14 @@ JobOptions scheduling_options(const OptionValues& given) {
     });
   };
   using Priority = std::numeric_limits<decltype(options.priority)>;
-  given.each("cpus", [&](const auto& text) { options.all_cpus = lower_case(text) == "all"; });
-  if (!options.all_cpus) number("cpus", options.resources.cpus, 1, limits::cpus);
+  read_needs(given, options);
   number("priority", options.priority, Priority::min(), Priority::max());
   number("max-running", options.max_running, 1, limits::task_number);
   number("max-failures", options.max_failures, 1, limits::task_number);
   number("retries", options.retries, 0, limits::retries);
   number("max-lost", options.max_lost, 0, limits::retries);
-  given.each("memory", [&](const auto& text) { read_memory(text, options); });
-  given.each("resource", [&](const auto& text) { add_resource(options.resources, text); });
-  given.each("require", [&](const auto& text) { add_requirement(options, text); });
+  given.each("begin", [&](const auto& text) { options.begin = parse_begin(text, now().wall); });
+  given.each("signal", [&](const auto& text) { options.warning = parse_warning(text); });
   given.each("time-limit", [&](const auto& text) { options.time_limit = parse_duration(text); });
   given.each("retry-delay", [&](const auto& text) { options.retry_delay = parse_duration(text); });
   return options;

@@ -53,8 +53,14 @@ std::vector<Option> make_job_option_table() {
   add({"name", "NAME", "A name to use for the job (default: the program's)"});
   add({"cpus", "N|all", "CPUs and threads for each task (default: 1)"});
   add({"memory", "SIZE", "Memory for each task, and its limit: 4G, 2G-32G or auto"});
-  add({"resource", "NAME:N", "Other needs of each task: gpu:1", repeatable});
+  add({"gpus", "N", "GPUs for each task, or a share of one: 2 or 0.25"});
+  add({"resource", "NAME:N", "Other needs of each task, whole or a share: licence:1", repeatable});
+  add({"pin", "", "Bind each task to CPUs of its own"});
+  add({"nodes", "N", "Give each task its needs on each of N tasktrackers"});
+  add({"each-node", "", "Run the command on all of them, not only the first"});
   add({"require", "KEY=VALUE", "Only on tasktrackers with this label", repeatable});
+  add({"on", "NAME,...", "Only on these tasktrackers", repeatable});
+  add({"not-on", "NAME,...", "Never on these", repeatable});
   add({"priority", "N", "Higher goes first among your jobs (default: 0)"});
   add({"max-running", "N", "Run at most N tasks at a time"});
   add({.name = "jobs",
@@ -62,9 +68,11 @@ std::vector<Option> make_job_option_table() {
        .help = "The same; with --local, N at once even past the cores",
        .short_name = 'j'});
   add({"hold", "", "Start nothing until `jobclient release`"});
+  add({"begin", "TIME", "Start nothing before: 02:00, +2h or 2027-03-01T08:00"});
 
   heading = "Failures";
   add({"time-limit", "DURATION", "Fail an attempt that runs longer: 90s, 1h30m"});
+  add({"signal", "NAME@DURATION", "Warn a task so long before its time is up: USR1@60s"});
   add({"retries", "N", "Run a failed task again up to N times (default: 0)"});
   add({"retry-delay", "DURATION", "Wait before a retry, doubling (default: 1s)"});
   add({"max-failures", "N", "Skip the rest once N tasks have failed"});

@@ -297,11 +297,17 @@ void JobClient::kill_jobs(const std::vector<KillJobRequest>& requests) {
   call_for_each<&Jobs::kill_job, Empty>(*link_, Effect::changes, requests);
 }
 
+SignalJobReply JobClient::signal_job(const SignalJobRequest& request) {
+  return call<&Jobs::signal_job>(*link_, Effect::changes_each_time, request);
+}
+
 RetryJobReply JobClient::retry_job(const RetryJobRequest& request) {
   return call<&Jobs::retry_job>(*link_, Effect::changes_each_time, request);
 }
 
 void JobClient::update_job(const UpdateJobRequest& request) {
+  if (request.time_limit || request.begin || request.needs)
+    require_current_jobtracker(link_->cluster());
   call<&Jobs::update_job>(*link_, Effect::changes, request);
 }
 

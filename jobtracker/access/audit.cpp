@@ -39,6 +39,11 @@ std::string action_of(const KillJobRequest& request) {
          job_or_task(request.job, request.task);
 }
 
+std::string action_of(const SignalJobRequest& request) {
+  return fmt::format("signal {} with {}", job_or_task(request.job, request.task),
+                     quote(request.signal));
+}
+
 std::string action_of(const RetryJobRequest& request) {
   std::string action = "retry " + job_or_task(request.job, request.task);
   if (request.memory) {
@@ -55,6 +60,9 @@ std::string action_of(const UpdateJobRequest& request) {
   std::string action = fmt::format("{} job {}", verb, raw(request.job));
   if (request.priority) action += fmt::format(" --priority {}", *request.priority);
   if (request.max_running) action += fmt::format(" --max-running {}", *request.max_running);
+  if (request.time_limit) action += " --time-limit " + format_duration(*request.time_limit);
+  if (request.begin) action += ", its begin";
+  if (request.needs) action += ", its needs";
   return action;
 }
 

@@ -19,6 +19,7 @@ namespace muster::jobtracker {
 std::string action_of(const SubmitWorkflowRequest& request);
 std::string action_of(const AddItemsRequest& request);
 std::string action_of(const KillJobRequest& request);
+std::string action_of(const SignalJobRequest& request);
 std::string action_of(const RetryJobRequest& request);
 std::string action_of(const UpdateJobRequest& request);
 std::string action_of(const ForgetJobsRequest& request);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/job/needs.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 
@@ -11,6 +12,14 @@ namespace {
 
 /// Of an allocation's time, a tenth but at most this much may pass before its first task starts.
 constexpr Duration time_to_join = std::chrono::seconds{30};
+
+/// How many of the waiting tasks one tasktracker serves. The nodes of a task are never the same
+/// one.
+double served_by_one(const WaitingTasks& waiting, std::uint64_t slots) {
+  const auto& [shape, count] = waiting;
+  const auto all = static_cast<double>(slots);
+  return shape.nodes > 1 ? std::min(all, std::max(count / shape.nodes, 1.0)) : all;
+}
 
 }  // namespace
 
@@ -34,7 +43,7 @@ Resources ExpectedTracker::known_need(const Shape& shape) const {
   need.cpus = std::max(need.cpus, shape.need.cpus);
   if (!grant_.cpus) need.cpus = 1;
   if (!grant_.memory) need.memory = 0;
-  if (!grant_.gpus) need.named.erase("gpu");
+  if (!grant_.gpus) set_amount(need, "gpu", 0);
   return need;
 }
 
@@ -48,11 +57,15 @@ std::string ExpectedTracker::objection(const Shape& shape) const {
   if (sharing_ && !shape.sees_folders_on(*sharing_)) {
     return "its tasktrackers do not share the job's folder";
   }
+  if (sharing_ && !shape.has_network_on(*sharing_)) {
+    return "its tasktrackers do not share the network, which --nodes needs";
+  }
+  if (!shape.on.empty()) return "the job names its tasktrackers";
   for (const auto& [key, value] : shape.labels) {
     if (labels_.contains(key) && labels_.at(key) == value) continue;
     return "its tasktrackers lack the label " + quote(fmt::format("{}={}", key, value));
   }
-  if (shape.time_limit && *shape.time_limit > longest_task_) {
+  if (shape.time_needed() > longest_task_) {
     return "its allocations have time for tasks of up to " + format_duration(longest_task_);
   }
   const Resources need = known_need(shape);
@@ -60,7 +73,7 @@ std::string ExpectedTracker::objection(const Shape& shape) const {
   if (kind == Shortage::none) return {};
   if (kind == Shortage::memory) return "of memory, its tasktrackers have " + format_size(offered);
   return fmt::format("of {}, its tasktrackers have {}",
-                     kind == Shortage::named ? quote(*name) : "CPUs", offered);
+                     kind >= Shortage::named ? quote(*name) : "CPUs", offered);
 }
 
 std::uint64_t ExpectedTracker::slots(const Shape& shape) const {
@@ -71,8 +84,9 @@ std::size_t ExpectedTracker::allocations_for(const Backlog& backlog) const {
   constexpr double rounding_error = 1e-9;
   constexpr double plenty = 1e9;
   double filled = 0;
-  for (const auto& [shape, count] : backlog) {
-    if (const auto each = slots(shape); each > 0) filled += count / static_cast<double>(each);
+  for (const WaitingTasks& waiting : backlog) {
+    const double each = served_by_one(waiting, slots(waiting.shape));
+    if (each > 0) filled += waiting.count / each;
   }
   return static_cast<std::size_t>(std::ceil(std::clamp(filled - rounding_error, 0.0, plenty)));
 }
@@ -81,7 +95,7 @@ void ExpectedTracker::serve(Backlog& backlog, std::size_t allocations) const {
   auto room = static_cast<double>(allocations);
   for (auto& [shape, count] : backlog) {
     if (room <= 0) break;
-    const auto each = static_cast<double>(slots(shape));
+    const auto each = served_by_one({shape, count}, slots(shape));
     if (each == 0) continue;
     const double taken = std::min(count, room * each);
     count -= taken;

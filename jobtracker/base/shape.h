@@ -28,6 +28,31 @@ struct Shape {
   std::uint64_t memory_wanted = 0;
   bool memory_by_cpus = false;  ///< It takes at least the same share of the memory as of the CPUs.
   std::vector<std::string> folders;  ///< It may be confined only where it sees these.
+  std::uint32_t nodes = 0;           ///< These four as in JobOptions.
+  bool pin = false;
+  std::vector<std::string> on;
+  std::vector<std::string> not_on;
+  std::optional<Duration> warning_lead;
+
+  /// How many tasktrackers a task takes.
+  std::uint32_t trackers() const { return std::max(nodes, 1U); }
+  /// A spare takes over whichever room comes free, so nobody could choose its units or its nodes.
+  bool may_have_spares() const { return nodes == 0 && need.shares.empty(); }
+  bool names_trackers() const { return !on.empty() || !not_on.empty(); }
+  bool may_go_to(const std::string& name, const std::string& host) const {
+    const auto names_it = [&](const std::string& given) { return given == name || given == host; };
+    return (on.empty() || std::ranges::any_of(on, names_it)) &&
+           std::ranges::none_of(not_on, names_it);
+  }
+  /// What a tasktracker must have left of its own time. A task that is warned gets at least as long
+  /// before the warning as after it.
+  std::optional<Duration> time_needed() const {
+    return time_limit || !warning_lead ? time_limit : 2 * *warning_lead;
+  }
+  /// The nodes of a task must reach each other.
+  bool has_network_on(const Sharing& sharing) const {
+    return nodes < 2 || sharing.network || isolation_of(owner, sharing) != Isolation::confined;
+  }
 
   bool sees_folders_on(const Sharing& sharing) const {
     const auto is_seen = [&sharing](const std::string& folder) {
@@ -45,19 +70,20 @@ struct Shape {
     const std::uint64_t share =
         memory_by_cpus ? capacity.memory / std::max(capacity.cpus, 1U) * cpus : 0;
     const std::uint64_t memory = std::min(std::max(memory_wanted, share), capacity.memory);
-    return {cpus, std::max(need.memory, memory), need.named};
+    return {cpus, std::max(need.memory, memory), need.named, need.shares};
   }
 
   auto key() const {
     return std::tie(need.cpus, need.memory, need.named, labels, time_limit, feature_level, all_cpus,
-                    owner.name, owner.admin, owner.os_user, memory_wanted, memory_by_cpus, folders);
+                    owner.name, owner.admin, owner.os_user, memory_wanted, memory_by_cpus, folders,
+                    need.shares, nodes, pin, on, not_on, warning_lead);
   }
   bool operator<(const Shape& other) const { return key() < other.key(); }
 };
 
 struct WaitingTasks {
   Shape shape;
-  double count = 0;
+  double count = 0;  ///< A task counts once for each of its nodes.
 };
 /// The tasks that wait only for room.
 using Backlog = std::vector<WaitingTasks>;

@@ -70,6 +70,7 @@ class Core {
   void upload_items(const User& user, UploadItemsRequest request, Reply<UploadItemsReply> reply);
   void submit(User user, SubmitWorkflowRequest request, Reply<SubmitWorkflowReply> reply);
   void kill_job(User user, KillJobRequest request, Reply<Empty> reply);
+  void signal_job(User user, SignalJobRequest request, Reply<SignalJobReply> reply);
   void update_job(User user, UpdateJobRequest request, Reply<Empty> reply);
   void forget_jobs(User user, ForgetJobsRequest request, Reply<ForgetJobsReply> reply);
   void retry_job(User user, RetryJobRequest request, Reply<RetryJobReply> reply);

@@ -103,7 +103,9 @@ AttemptStatus TaskViewer::attempt_view(const AttemptRecord& attempt, std::uint32
                      .collected_size = result.collected.size,
                      .command_started = result.command_started,
                      .fault = result.fault,
-                     .memory_claim = attempt.memory};
+                     .memory_claim = attempt.memory,
+                     .requeued = result.requeued};
+  for (const NodeRecord& node : attempt.other_nodes) view.other_nodes.push_back(node.tracker);
   if (!sees_all_) {
     if (!attempt.live() && result.state != AttemptState::succeeded) view.error = private_cause;
     return view;

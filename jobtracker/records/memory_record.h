@@ -44,7 +44,7 @@ inline std::uint64_t top_memory(const JobOptions& options) {
 /// What a task claims that has not passed a limit yet.
 inline std::uint64_t first_memory_claim(const JobOptions& options, const MemoryRecord& memory) {
   if (options.auto_memory) return std::max(memory.estimate, small_memory);
-  if (options.resources.memory > 0) return options.resources.memory;
+  if (options.resources.memory > 0 || options.nodes > 0) return options.resources.memory;
   return memory.estimate > small_memory ? memory.estimate : 0;
 }
 

@@ -117,6 +117,18 @@ struct GrowthRecord {
   }
 };
 
+/// What a job asked for before its needs were changed, while attempts that hold that are live.
+struct EarlierNeeds {
+  LaunchId up_to{};
+  Resources resources;
+  bool all_cpus = false;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(up_to) & BOOST_NVP(resources) & BOOST_NVP(all_cpus);
+  }
+};
+
 /// The part of a job that changes. A task gets a record of its own when it is first launched;
 /// until then it is in one of the three sets here.
 struct JobRecord {
@@ -149,6 +161,9 @@ struct JobRecord {
   /// Set if it was killed, skipped or failed while it was growing, or was waiting with no task.
   /// No task need show that, so the job ends in this state. A retry takes it back.
   std::optional<State> stopped;
+  std::vector<EarlierNeeds> earlier_needs;  ///< The oldest first.
+  bool time_limit_was_set = false;          ///< So a live attempt may have been told another.
+  std::vector<ParentEnd> parent_ends;       ///< A few, the worst first.
 
   /// Whether it takes more items. Users call that open.
   bool is_growing() const { return growth && !growth->closed && !stopped; }
@@ -181,7 +196,8 @@ struct JobRecord {
         BOOST_NVP(counters) & BOOST_NVP(cpu_time) & BOOST_NVP(typical_time) &
         BOOST_NVP(last_end_order) & BOOST_NVP(revision) & BOOST_NVP(maps_succeeded) &
         BOOST_NVP(output_released_up_to) & BOOST_NVP(trackers) & BOOST_NVP(stored_bytes) &
-        BOOST_NVP(reused) & BOOST_NVP(memory) & BOOST_NVP(growth) & BOOST_NVP(stopped);
+        BOOST_NVP(reused) & BOOST_NVP(memory) & BOOST_NVP(growth) & BOOST_NVP(stopped) &
+        BOOST_NVP(earlier_needs) & BOOST_NVP(time_limit_was_set) & BOOST_NVP(parent_ends);
   }
 };
 
@@ -213,6 +229,22 @@ struct AddRecord {
   }
 };
 
+/// An attempt's part on a node other than its first.
+struct NodeRecord {
+  SessionId session{};
+  std::string tracker;
+  SharedUnits shared_units;
+  std::optional<AttemptResult> result;  ///< `killed` if it ended only because the attempt did.
+  bool excused = false;
+  Counters counters;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(session) & BOOST_NVP(tracker) & BOOST_NVP(shared_units) & BOOST_NVP(result) &
+        BOOST_NVP(excused) & BOOST_NVP(counters);
+  }
+};
+
 /// One launch. Until it has started, users do not see it, and it may vanish again.
 struct AttemptRecord {
   LaunchId launch{};
@@ -228,6 +260,8 @@ struct AttemptRecord {
   bool excused = false;
   bool room_is_free = false;  ///< Its processes are gone, though its result may yet be to come.
   std::uint64_t memory = 0;   ///< What it claims. 0: what its job's options ask for.
+  SharedUnits shared_units;
+  std::vector<NodeRecord> other_nodes;  ///< From rank 1 on.
 
   bool live() const { return result.state == AttemptState::running; }
 
@@ -235,7 +269,8 @@ struct AttemptRecord {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(launch) & BOOST_NVP(session) & BOOST_NVP(tracker) & BOOST_NVP(started) &
         BOOST_NVP(elapsed) & BOOST_NVP(result) & BOOST_NVP(progress) & BOOST_NVP(kill_grace) &
-        BOOST_NVP(committing) & BOOST_NVP(excused) & BOOST_NVP(room_is_free) & BOOST_NVP(memory);
+        BOOST_NVP(committing) & BOOST_NVP(excused) & BOOST_NVP(room_is_free) & BOOST_NVP(memory) &
+        BOOST_NVP(shared_units) & BOOST_NVP(other_nodes);
   }
 };
 
@@ -256,13 +291,14 @@ struct TaskRecord {
   std::uint32_t crashes = 0;  ///< Those of its `losses` in which the whole tasktracker was lost.
   std::vector<SessionId> unfit_trackers;  ///< One for each failure that they were to blame for.
   std::uint64_t outgrown = 0;  ///< The highest memory limit after which it was given more.
+  std::uint32_t requeues = 0;  ///< Since the last `retry`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(index) & BOOST_NVP(state) & BOOST_NVP(attempts) &
         BOOST_NVP(accepted) & BOOST_NVP(failures) & BOOST_NVP(losses) & BOOST_NVP(killed) &
         BOOST_NVP(end_order) & BOOST_NVP(provisional) & BOOST_NVP(crashes) &
-        BOOST_NVP(unfit_trackers) & BOOST_NVP(outgrown);
+        BOOST_NVP(unfit_trackers) & BOOST_NVP(outgrown) & BOOST_NVP(requeues);
   }
 };
 

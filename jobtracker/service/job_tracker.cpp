@@ -210,6 +210,12 @@ ipc::Future<Empty> JobTracker::kill_job(KillJobRequest request) {
   });
 }
 
+ipc::Future<SignalJobReply> JobTracker::signal_job(SignalJobRequest request) {
+  return audited<SignalJobReply>(users_, action_of(request), [&](const User& user) {
+    return ask<SignalJobReply>(&Core::signal_job, driver_.core(), user, request);
+  });
+}
+
 ipc::Future<RetryJobReply> JobTracker::retry_job(RetryJobRequest request) {
   return audited<RetryJobReply>(users_, action_of(request), [&](const User& user) {
     return ask<RetryJobReply>(&Core::retry_job, core_with_room(), user, request);

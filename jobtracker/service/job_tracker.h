@@ -48,6 +48,7 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<Explanation> explain(ExplainRequest request) override;
   ipc::Future<UsageReply> get_usage(UsageRequest request) override;
   ipc::Future<Empty> kill_job(KillJobRequest request) override;
+  ipc::Future<SignalJobReply> signal_job(SignalJobRequest request) override;
   ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) override;
   ipc::Future<Empty> update_job(UpdateJobRequest request) override;
   ipc::Future<ForgetJobsReply> forget_jobs(ForgetJobsRequest request) override;

@@ -9,6 +9,7 @@
 
 #include "common/os/random.h"
 #include "common/os/system_time.h"
+#include "common/protocol/message_size.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/status_update.h"
@@ -20,6 +21,7 @@ namespace {
 
 /// Few enough that the first results are on their way while the rest are checked.
 constexpr std::ptrdiff_t checks_at_once = 64;
+constexpr std::size_t largest_node_contact = 1024;
 constexpr Duration idle_tenant_period = std::chrono::seconds{30};
 
 AttemptResult failed_start(const std::exception& error, FaultOf fault) {
@@ -38,6 +40,7 @@ AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options o
       work_folder_(options.work_folder),
       tenants_(std::move(options.tenants)),
       builder_(options.tasks),
+      node_address_(options.shuffle.listen, options.shuffle.advertise),
       engines_(owner.service(), std::move(options.shuffle)),
       sandboxes_(owner, options.work_folder, options.cache_size),
       uploader_(
@@ -83,6 +86,7 @@ AttemptSupervisor::AttemptSupervisor(ipc::Endpoint& owner, Core& core, Options o
 
 void AttemptSupervisor::on_registered(const RegisterReply& reply, ipc::Target jobtracker,
                                       ipc::Address dialled) {
+  node_address_.on_registered(dialled, jobtracker.addresses);
   engines_.on_registered(std::move(dialled), jobtracker.addresses);
   tracker_name_ = reply.name;
   if (!reply.personal_to.empty()) tenants_.make_personal(reply.personal_to);
@@ -106,6 +110,8 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
                      [&](const StartAttempt& next) { return next.program != first->program; });
     check({std::exchange(first, end), end});
   }
+  for (const MeetNodes& order : effects.meetings) launcher_->meet(order.id, order.nodes);
+  for (const AdjustAttempt& order : effects.adjustments) adjust(order);
   for (const StopAttempt& order : effects.stops) {
     sandboxes_.interrupt(order.id);
     launcher_->stop(order.id, order.grace);
@@ -128,9 +134,14 @@ void AttemptSupervisor::start(const StartAttempt& order) {
       engines_.prepare(order, task.setup, attempt.owner.access,
                        task.job->confined ? attempt.token : "");
     }
+    if (order.program->pin && order.cpus.empty()) {
+      throw AttemptError(FaultOf::machine_for_job, "hwloc finds too few CPUs to pin it to");
+    }
+    if (task.setup.node) node_address_.fill_in(*task.setup.node);
     const Resources need = launch.need(*order.program);
     task.setup.awaits_dismissals =
-        attempt.has_dismissed || (!attempt.worker && (need.memory > 0 || !need.named.empty()));
+        attempt.has_dismissed ||
+        (!attempt.worker && (need.memory > 0 || !need.named.empty() || !need.shares.empty()));
     if (task.setup.call) prepare_call(order, attempt, task);
     if (!task.sandbox) return start_processes(id, std::move(task));
     SandboxPlan plan = std::move(*task.sandbox);
@@ -204,10 +215,19 @@ void AttemptSupervisor::check(std::span<const StartAttempt> spares) {
 
 void AttemptSupervisor::start_processes(AttemptId id, TaskBuilder::Task task) {
   try {
-    launcher_->start(id, task.job, std::move(task.setup), attempts_.at(id).workspace);
+    const Attempt& attempt = attempts_.at(id);
+    launcher_->start(id, task.job, std::move(task.setup), attempt.workspace);
+    if (attempt.time_limit) launcher_->adjust(id, {.time_limit = attempt.time_limit});
   } catch (const std::system_error& error) {
     end_unstarted(id, failed_start(error, FaultOf::machine));
   }
+}
+
+void AttemptSupervisor::adjust(const AdjustAttempt& order) {
+  const auto attempt = attempts_.find(order.id);
+  if (attempt == attempts_.end()) return;
+  if (order.adjustment.time_limit) attempt->second.time_limit = order.adjustment.time_limit;
+  launcher_->adjust(order.id, order.adjustment);
 }
 
 void AttemptSupervisor::end_unstarted(AttemptId id, AttemptResult result) {
@@ -241,6 +261,7 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   Attempt& attempt = attempts_.at(id);
   AttemptEnd end{std::move(event.result.value()), !event.output.empty(), !event.staged.empty(),
                  event.next_starts};
+  end.result.requeued = attempt.requeues;
   const bool lost = end.result.state == AttemptState::lost;
   if (lost) spdlog::warn("lost a task of job {}: {}", raw(attempt.owner.job), end.result.error);
   if (event.left_processes || end.result.fault == FaultOf::machine) {
@@ -302,6 +323,17 @@ void AttemptSupervisor::on_status_update(const StatusUpdate& update) {
   Attempt& attempt = attempts_.at(id);
   attempt.progress = updated(attempt.progress, update);
   core_.on_progress(id, attempt.progress);
+  if (!update.requeue) return;
+  attempt.requeues = true;
+  note_side_effect(id);
+}
+
+void AttemptSupervisor::on_agent_ready(AgentReport report) {
+  const AttemptId id = attempt_with_token(report.token);
+  if (estimated_size(report.contact) > largest_node_contact) {
+    throw ipc::RemoteError(errors::invalid_request, "the contact is too long");
+  }
+  core_.on_node_ready(id, std::move(report.contact), now().instant);
 }
 
 void AttemptSupervisor::on_engine_failure(mapreduce::FailureReport report) {

@@ -13,6 +13,7 @@
 
 #include "common/protocol/task_umbilical_protocol.h"
 #include "tasktracker/attempts/committer.h"
+#include "tasktracker/attempts/node_address.h"
 #include "tasktracker/attempts/output_reader.h"
 #include "tasktracker/attempts/spare_checker.h"
 #include "tasktracker/attempts/task_builder.h"
@@ -21,6 +22,7 @@
 #include "tasktracker/core/core.h"
 #include "tasktracker/launchers/launcher.h"
 #include "tasktracker/mapreduce/engine_supervisor.h"
+#include "tasktracker/process/node_messages.h"
 #include "tasktracker/shipping/sandbox_supervisor.h"
 #include "tasktracker/tenants/tenants.h"
 
@@ -52,6 +54,7 @@ class AttemptSupervisor {
     return attempts_.at(attempt_with_token(token)).owner;
   }
   void note_side_effect(AttemptId id) { launcher_->note_side_effect(id); }
+  void on_agent_ready(AgentReport report);
   void on_engine_failure(mapreduce::FailureReport report);
   ipc::Future<GetMapOutputReply> relay(const mapreduce::RelayRequest& request) const {
     return engines_.relay(attempt_with_token(request.token), request);
@@ -66,6 +69,8 @@ class AttemptSupervisor {
     std::string token;  ///< Its task's key to the umbilical. Empty once the attempt has ended.
     TaskProgress progress;
     std::vector<StagedFile> staged;
+    std::optional<Duration> time_limit;  ///< From an Adjustment, which its runner may have missed.
+    bool requeues = false;
     bool has_dismissed = false;  ///< Workers were in its way.
     bool uploads = false;
     bool has_files = false;
@@ -85,6 +90,7 @@ class AttemptSupervisor {
   void watch_for_idle_tenants();
   void check(std::span<const StartAttempt> spares);
   void start_processes(AttemptId id, TaskBuilder::Task task);
+  void adjust(const AdjustAttempt& order);
   void end_unstarted(AttemptId id, AttemptResult result);
   void forget(AttemptId id);
   void read_output(const ReadOutput& order);
@@ -102,6 +108,7 @@ class AttemptSupervisor {
   std::unordered_map<AttemptId, Attempt> attempts_;
   IdleWorkers idle_workers_;
   TaskBuilder builder_;
+  NodeAddress node_address_;
   EngineSupervisor engines_;
   SandboxSupervisor sandboxes_;
   Uploader uploader_;

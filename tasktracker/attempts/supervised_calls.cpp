@@ -15,7 +15,7 @@ void AttemptSupervisor::make_room_for(const std::vector<StartAttempt>& starts) {
     attempts_.at(order.id).has_dismissed = has_dismissed;
     const bool is_cold = !attempts_.at(order.id).worker;
     for (const WarmWorker& worker :
-         idle_workers_.take_in_the_way_of(order, is_cold, core_.available())) {
+         idle_workers_.take_in_the_way_of(order, is_cold, core_.ledger())) {
       dismiss(worker);
       attempts_.at(order.id).has_dismissed = has_dismissed = true;
     }
@@ -35,6 +35,7 @@ void AttemptSupervisor::prepare_call(const StartAttempt& order, Attempt& attempt
     attempt.worker = {.id = WorkerId{raw(order.id)},
                       .job = order.program,
                       .units = order.units,
+                      .cpus = order.cpus,
                       .tenant = attempt.tenant,
                       .workspace = attempt.workspace,
                       .file_prefix = attempt.owner.file_prefix + "-worker"};

@@ -64,11 +64,21 @@ void move_into_sandbox(TaskSetup& task, SandboxPlan& plan, const JobSetup& job) 
   entry->insert(path.size() + 1, task.sandbox + ':');
 }
 
+/// The streams, the collected files and the record of a run are all the first node's.
+void leave_to_first_node(TaskBuilder::Task& task) {
+  TaskSetup& setup = task.setup;
+  setup.stdout_path = "none";
+  setup.stdin_path = setup.stderr_path = setup.log_path = "";
+  setup.stale_draft_ids.clear();
+  setup.reuse.reset();
+  if (task.sandbox) task.sandbox->collect.clear();
+}
+
 }  // namespace
 
 TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::string& tracker_name,
                                      const Placement& placement) {
-  const PreparedJob& job = prepare(start.program, placement.isolation);
+  const PreparedJob& job = prepare(start, placement.isolation);
   Invocation invocation;
   if (job.command) invocation = job.command->expand(start.launch.task, start.launch.item);
   std::optional<ReusePlan> reuse;
@@ -83,6 +93,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   set("MUSTER_ITEM", item_of(*start.program, start.launch));
   set("MUSTER_TRACKER", tracker_name);
   set(umbilical_token_variable, placement.token);
+  if (!start.cpus.empty()) set("MUSTER_PINNED_CPUS", fmt::format("{}", fmt::join(start.cpus, ",")));
   for (const auto& [resource, units] : start.units) {
     const std::string list = fmt::format("{}", fmt::join(units, ","));
     set(resource_variable(resource), list);
@@ -101,6 +112,8 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .file_prefix = placement.file_prefix,
              .reuse = std::move(reuse)}};
   task.setup.memory_limit = start.launch.memory_limit(*start.program);
+  task.setup.cpus = start.cpus;
+  if (start.tracker_stops) task.setup.tracker_stops = start.tracker_stops->time_since_epoch();
   const Program& program = start.program->program;
   const std::vector<ShippedFile>& own = start.launch.item.files;
   const bool piped = start.program->array.piped;
@@ -128,6 +141,8 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
     if (runs_in_sandbox) move_into_sandbox(task.setup, plan, *task.job);
     if (piped) task.setup.stdin_path = sandbox_folder(plan.file_prefix) / block_file_name;
   }
+  if (start.launch.rank) task.setup.node = {*start.launch.rank, start.program->each_node};
+  if (start.launch.rank > 0U) leave_to_first_node(task);
   return task;
 }
 
@@ -142,13 +157,14 @@ ReusePlan TaskBuilder::plan_reuse(const PreparedJob& job, const StartAttempt& st
 }
 
 std::optional<ReusePlan> TaskBuilder::plan_reuse(const StartAttempt& start, Isolation isolation) {
-  const PreparedJob& job = prepare(start.program, isolation);
+  const PreparedJob& job = prepare(start, isolation);
   if (!job.reuse || !start.program->program.task_cwd.empty()) return std::nullopt;
   return plan_reuse(job, start, job.command.value().expand(start.launch.task, start.launch.item));
 }
 
-const TaskBuilder::PreparedJob& TaskBuilder::prepare(
-    const std::shared_ptr<const JobProgram>& program, Isolation isolation) {
+const TaskBuilder::PreparedJob& TaskBuilder::prepare(const StartAttempt& start,
+                                                     Isolation isolation) {
+  const std::shared_ptr<const JobProgram>& program = start.program;
   const auto found = std::ranges::find(recent_, program, &PreparedJob::program);
   if (found != recent_.end()) return *found;
   if (recent_.size() == recent_jobs) recent_.pop_back();
@@ -157,7 +173,7 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
   JobSetup setup{
       .cwd = program->program.cwd,
       .resolved_cwd = program->program.resolved_cwd,
-      .env = environment_.of_job(*program, isolation,
+      .env = environment_.of_job(*program, isolation, start.launch.rank && !program->each_node,
                                  command ? command->fixed_env() : std::vector<std::string>{}),
       .stdin_data = program->program.stdin_data,
       .time_limit = program->time_limit,
@@ -166,7 +182,8 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(
       .input_folder = fixed_folder(program->program.stdin_path),
       .output_folders = output_folders(program->program),
       .shell = is_from_first_release(program->program) ? "/bin/sh" : script_shell,
-      .needs_login = isolation != Isolation::none};
+      .needs_login = isolation != Isolation::none,
+      .warning = program->warning};
   if (isolation == Isolation::confined) setup.confined = view_;
   std::optional<ReusePlanner> reuse;
   if (command && !(program->program.creates.empty() && program->program.needs.empty())) {

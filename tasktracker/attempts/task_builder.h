@@ -60,7 +60,7 @@ class TaskBuilder {
 
   static ReusePlan plan_reuse(const PreparedJob& job, const StartAttempt& start,
                               const Invocation& invocation);
-  const PreparedJob& prepare(const std::shared_ptr<const JobProgram>& program, Isolation isolation);
+  const PreparedJob& prepare(const StartAttempt& start, Isolation isolation);
 
   TaskEnvironment environment_;
   ConfinedView view_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <boost/describe/enum_to_string.hpp>
+#include <fmt/format.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -28,6 +30,16 @@ Environment login_environment(const Environment& own) {
 
 bool sets_variable(const std::vector<std::string>& entries, std::string_view name) {
   return std::ranges::find(entries, name, variable_name) != entries.end();
+}
+
+void describe_parents(Environment& env, const std::vector<ParentEnd>& parents) {
+  const auto word_for = [](State state) { return boost::describe::enum_to_string(state, "ended"); };
+  std::vector<std::string> ends;
+  ends.reserve(parents.size());
+  for (const auto& [job, name, state] : parents)
+    ends.push_back(fmt::format("job {} ({}) {}", raw(job), name, word_for(state)));
+  env["MUSTER_PARENTS"] = fmt::format("{}", fmt::join(ends, ", "));
+  env["MUSTER_PARENTS_STATE"] = word_for(parents.front().state);
 }
 
 }  // namespace
@@ -57,6 +69,7 @@ TaskEnvironment::TaskEnvironment(const Options& options)
 }
 
 std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolation isolation,
+                                                 bool for_mpi,
                                                  const std::vector<std::string>& fixed_env) const {
   const Program& program = job.program;
   const bool isolated = isolation != Isolation::none;
@@ -82,7 +95,7 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
            sets_variable(program.task_env, name);
   };
   if (program.limit_threads.value_or(false) && std::ranges::none_of(thread_variables, is_set)) {
-    for (const char* name : thread_variables) env[name] = cpus;
+    for (const char* name : thread_variables) env[name] = for_mpi ? "1" : cpus;
   }
   env["MUSTER_JOB"] = std::to_string(raw(job.job));
   env["MUSTER_CPUS"] = cpus;
@@ -91,13 +104,21 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
 
   if (options_.offers_gpus) {
     if (chooses_gpus(program.task_env)) throw UsageError(std::string{gpu_variable_refusal});
-    const auto gpus = job.resources.named.find(gpu_resource);
-    hide_gpus(env, gpus != job.resources.named.end() && gpus->second > 0);
+    hide_gpus(env, job.resources.has(gpu_resource));
   }
   // A task that is given units gets their names in place of the count.
   for (const auto& [resource, amount] : job.resources.named) {
     env[resource_variable(resource)] = std::to_string(amount);
   }
+  for (const auto& [resource, share] : job.resources.shares) {
+    env[resource_variable(resource)] = fmt::format("{}", share);
+  }
+  if (job.resources.has(gpu_resource)) {
+    const auto share = job.resources.shares.find(gpu_resource);
+    env["MUSTER_GPU_SHARE"] =
+        fmt::format("{}", share == job.resources.shares.end() ? 1 : share->second);
+  }
+  if (!job.parents.empty()) describe_parents(env, job.parents);
   return as_entries(env);
 }
 

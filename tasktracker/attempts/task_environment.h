@@ -35,8 +35,9 @@ class TaskEnvironment {
 
   /// "NAME=value" entries, with `fixed_env` as CommandTemplate has it. Throws UsageError if the job
   /// sets a GPU variable that the tasktracker would override. A job that is isolated gets nothing
-  /// of the operator's login, and no folder of the operator's for temporary files.
-  std::vector<std::string> of_job(const JobProgram& job, Isolation isolation,
+  /// of the operator's login, and no folder of the operator's for temporary files. One that is
+  /// `for_mpi` is taken to start a process for each CPU.
+  std::vector<std::string> of_job(const JobProgram& job, Isolation isolation, bool for_mpi,
                                   const std::vector<std::string>& fixed_env) const;
 
   /// Adds to a task's own "NAME=value" entries those that give it the GPUs of `list`.

@@ -8,12 +8,23 @@ namespace {
 /// A task with no claim may need any amount, so other jobs' workers then keep only this part.
 constexpr std::uint64_t part_of_free_memory_kept = 4;
 
-bool share_a_unit(const Units& some, const Units& others) {
-  return std::ranges::any_of(some, [&](const auto& resource) {
-    const auto same = others.find(resource.first);
-    return same != others.end() &&
-           std::ranges::find_first_of(resource.second, same->second) != resource.second.end();
-  });
+/// The parts of each unit that the idle workers which stay may be using.
+using UnitLoads = std::map<std::pair<std::string, std::string>, std::uint32_t>;
+
+/// Adds the worker's parts, unless one of its units has no room for them.
+bool add_if_room(UnitLoads& loads, const WarmWorker& worker, const ResourceLedger& ledger) {
+  const auto& shares = worker.job->resources.shares;
+  UnitLoads raised;
+  for (const auto& [resource, units] : worker.units) {
+    const std::uint32_t parts =
+        shares.contains(resource) ? parts_of(shares.at(resource)) : whole_unit;
+    for (const std::string& unit : units) {
+      const std::uint32_t load = raised[{resource, unit}] = loads[{resource, unit}] + parts;
+      if (load + ledger.load_of(resource, unit) > whole_unit) return false;
+    }
+  }
+  for (const auto& [unit, load] : raised) loads[unit] = load;
+  return true;
 }
 
 }  // namespace
@@ -50,6 +61,7 @@ std::vector<WarmWorker> IdleWorkers::take_if(Predicate goes) {
 std::optional<WarmWorker> IdleWorkers::take_for(const StartAttempt& call) {
   const auto found = std::ranges::find_if(idle_, [&call](const WarmWorker& worker) {
     return worker.job->job == call.launch.job && worker.units == call.units &&
+           worker.cpus == call.cpus && worker.job->resources == call.program->resources &&
            worker.job->owner == call.program->owner;
   });
   if (found == idle_.end()) return std::nullopt;
@@ -63,14 +75,16 @@ std::vector<WarmWorker> IdleWorkers::take_all_of(JobId job) {
 }
 
 std::vector<WarmWorker> IdleWorkers::take_in_the_way_of(const StartAttempt& start, bool is_cold,
-                                                        const Resources& free) {
+                                                        const ResourceLedger& ledger) {
+  const Resources free = ledger.available();
   const bool is_unknown = is_cold && start.launch.need(*start.program).memory == 0;
   std::uint64_t for_others = is_unknown ? free.memory / part_of_free_memory_kept : free.memory;
   ResourceLedger left{free};
+  UnitLoads loads;
   return take_if([&](const WarmWorker& worker) {
     const Resources held{.cpus = 0, .memory = worker.memory, .named = worker.job->resources.named};
     const std::uint64_t foreign = worker.job->job == start.launch.job ? 0 : worker.memory;
-    if (!left.fits(held) || foreign > for_others || share_a_unit(worker.units, start.units))
+    if (!left.fits(held) || foreign > for_others || !add_if_room(loads, worker, ledger))
       return true;
     left.take(held);
     for_others -= foreign;

@@ -24,6 +24,7 @@ struct WarmWorker {
   WorkerId id{};
   std::shared_ptr<const JobProgram> job;
   Units units;
+  CpuList cpus;
   std::shared_ptr<Tenant> tenant;        ///< Null if it has the daemon's rights.
   const Workspace* workspace = nullptr;  ///< The tenant's, for as long as the worker lives.
   std::string file_prefix;
@@ -44,10 +45,10 @@ class IdleWorkers {
   /// The one that was last used of those that can serve this call.
   std::optional<WarmWorker> take_for(const StartAttempt& call);
   std::vector<WarmWorker> take_all_of(JobId job);
-  /// Those that must end before the attempt starts. `free` is what running attempts have not
-  /// claimed, this one included. It `is_cold` unless it has a warm worker.
+  /// Those that must end before the attempt starts. `ledger` has the claims of the running
+  /// attempts, this one included. It `is_cold` unless it has a warm worker.
   std::vector<WarmWorker> take_in_the_way_of(const StartAttempt& start, bool is_cold,
-                                             const Resources& free);
+                                             const ResourceLedger& ledger);
 
  private:
   template <class Predicate>

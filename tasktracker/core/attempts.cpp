@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/command/variables.h"
 #include "tasktracker/core/core.h"
 
 namespace muster::tasktracker {
@@ -80,6 +81,8 @@ void Core::apply(Actions actions, Instant now) {
     effects_.reads.push_back(
         {attempt ? std::optional(attempt->id) : std::nullopt, std::move(read)});
   }
+  for (Meeting& meeting : actions.meetings) meet(std::move(meeting));
+  for (Adjustment& adjustment : actions.adjustments) adjust(std::move(adjustment));
   if (actions.shut_down && !stopping_) stop(StopReason::shut_down, now);
 }
 
@@ -89,8 +92,38 @@ void Core::on_kills(const std::vector<Kill>& kills, Instant now) {
     if (attempt && attempt->stage == Stage::waiting) {
       give_back(*attempt, now);
     } else if (attempt && attempt->stage <= Stage::running) {
-      interrupt(*attempt, Interruption::killed, kill.grace);
+      // The kill of a further node may be the result of this tasktracker's stop, which must show.
+      const bool stays_returned =
+          attempt->launch.rank > 0U && attempt->interruption == Interruption::returned;
+      interrupt(*attempt, stays_returned ? Interruption::returned : Interruption::killed,
+                kill.grace);
     }
+  }
+}
+
+void Core::on_node_ready(AttemptId id, NodeContact contact, Instant now) {
+  Attempt* attempt = find(id);
+  if (!attempt || attempt->stage != Stage::running || !attempt->launch.rank || attempt->contact ||
+      attempt->interruption != Interruption::none) {
+    return;
+  }
+  attempt->contact = std::move(contact);
+  report(*attempt, now);
+}
+
+void Core::meet(Meeting meeting) {
+  Attempt* attempt = find(meeting.launch);
+  if (!attempt || attempt->stage != Stage::running || std::exchange(attempt->has_met, true)) return;
+  effects_.meetings.push_back({attempt->id, std::move(meeting.nodes)});
+}
+
+void Core::adjust(Adjustment adjustment) {
+  Attempt* attempt = find(adjustment.launch);
+  if (!attempt || attempt->stage > Stage::running) return;
+  if (attempt->stage == Stage::running) {
+    effects_.adjustments.push_back({attempt->id, std::move(adjustment)});
+  } else if (adjustment.time_limit) {
+    attempt->time_limit = adjustment.time_limit;
   }
 }
 
@@ -101,7 +134,8 @@ void Core::accept(Launch launch, Instant now) {
   by_launch_.emplace(launch.id, id);
   (launch.spare ? spares_ : waiting_).insert(id);
   Attempt& attempt = attempts_[id] = {.id = id, .launch = std::move(launch), .arrived = now};
-  if (stopping_ || program == programs_.end()) {
+  if (stopping_ || program == programs_.end() ||
+      program->second->resources.shares.size() != attempt.launch.shared_units.size()) {
     give_back(attempt, now);
   } else {
     attempt.program = program->second;
@@ -163,7 +197,7 @@ bool Core::waits_for_its_job(const Launch& spare, std::uint64_t ending) const {
 void Core::start_waiting(Instant now) {
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     Attempt& attempt = *find(*next++);
-    if (ledger_.fits(attempt.need)) start(attempt, now);
+    if (ledger_.fits(attempt.need, attempt.launch.shared_units)) start(attempt, now);
   }
   while (waiting_.empty() && link_.up() && !spares_.empty()) {
     Attempt& attempt = *find(*spares_.begin());
@@ -174,15 +208,30 @@ void Core::start_waiting(Instant now) {
 
 void Core::start(Attempt& attempt, Instant now) {
   (attempt.launch.spare ? spares_ : waiting_).erase(attempt.id);
-  attempt.units = ledger_.take(attempt.need);
-  effects_.starts.push_back({attempt.id, store_, attempt.launch, attempt.program, attempt.units});
+  attempt.units = ledger_.take(attempt.need, attempt.launch.shared_units);
+  if (attempt.program->pin) {
+    if (!cpu_picker_) cpu_picker_.emplace(options_.read_topology());
+    const auto gpus = attempt.units.find(gpu_resource);
+    attempt.cpus = cpu_picker_->take(
+        attempt.need.cpus, gpus == attempt.units.end() ? std::vector<std::string>{} : gpus->second);
+  }
+  effects_.starts.push_back(order_for(attempt, attempt));
   if (with_quick_calls_.contains(attempt.launch.job)) {
     queues_[attempt.id].files = attempt.launch.item.files;
   }
   mark_running(attempt, now);
 }
 
+StartAttempt Core::order_for(const Attempt& attempt, const Attempt& with_room) const {
+  StartAttempt order{attempt.id,      store_,          attempt.launch,
+                     attempt.program, with_room.units, with_room.cpus};
+  if (options_.time_limit) order.tracker_stops = started_ + *options_.time_limit;
+  return order;
+}
+
 void Core::mark_running(Attempt& attempt, Instant now) {
+  if (attempt.time_limit)
+    effects_.adjustments.push_back({attempt.id, {.time_limit = attempt.time_limit}});
   attempt.stage = Stage::running;
   attempt.started = now;
   attempt.next_progress_report = now;
@@ -208,8 +257,10 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   if (!attempt || attempt->stage != Stage::running) return;
   --running_;
   if (--running_by_job_.at(attempt->launch.job) == 0) running_by_job_.erase(attempt->launch.job);
-  if (!pass_on_room(*attempt, end.next_starts, now))
-    ledger_.give_back(attempt->need, attempt->units);
+  if (!pass_on_room(*attempt, end.next_starts, now)) {
+    ledger_.give_back(attempt->need, attempt->units, attempt->launch.shared_units);
+    if (cpu_picker_) cpu_picker_->give_back(attempt->cpus);
+  }
   attempt->program.reset();
   if (attempt->interruption == Interruption::disowned) {
     erase(*attempt);

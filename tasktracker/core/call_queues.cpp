@@ -28,8 +28,7 @@ void Core::fill_queues() {
       spares_.erase(spare.id);
       spare.stage = Stage::queued;
       queue.calls.push_back(spare.id);
-      effects_.queued.push_back(
-          {id, {spare.id, store_, spare.launch, spare.program, running.units}});
+      effects_.queued.push_back({id, order_for(spare, running)});
     }
   }
 }
@@ -68,6 +67,7 @@ bool Core::pass_on_room(const Attempt& ended, bool next_starts, Instant now) {
   queue.key() = next.id;
   queues_.insert(std::move(queue));
   next.units = ended.units;
+  next.cpus = ended.cpus;
   mark_running(next, now);
   if (next.interruption != Interruption::none) effects_.stops.push_back({next.id, {}});
   return true;

@@ -11,7 +11,7 @@ Core::Core(CoreOptions options, Instant now)
       random_(options_.seed),
       session_(SessionId{random_() | 1}),
       link_(random_(), now),
-      ledger_(options_.info.capacity, options_.units),
+      ledger_(options_.info.capacity, options_.info.units),
       started_(now) {}
 
 Effects Core::advance(Instant now) {

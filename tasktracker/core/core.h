@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -49,7 +50,7 @@ inline constexpr Duration shutdown_timeout = std::chrono::seconds{2};
 
 struct CoreOptions {
   TrackerInfo info;
-  Units units;
+  std::function<Topology()> read_topology;  ///< Called once, for the first task that is pinned.
   SessionId previous_session{};
   std::optional<Duration> idle_timeout;
   std::optional<Duration> time_limit;
@@ -72,6 +73,8 @@ class Core {
   // Events of attempts.
   void on_progress(AttemptId id, TaskProgress progress);
   void on_memory_used(AttemptId id, std::uint64_t bytes);
+  /// For an attempt that has nodes: this one is ready to meet the others.
+  void on_node_ready(AttemptId id, NodeContact contact, Instant now);
   /// Ends a spare with that result, unless it has started or gone meanwhile.
   void on_up_to_date(AttemptId id, AttemptResult result, Instant now);
   /// The calls that were queued behind this one will not start there.
@@ -95,6 +98,7 @@ class Core {
   /// Whether the jobtracker has answered the `leaving` heartbeat.
   bool has_left() const { return stopping_ && stopping_->left; }
   Resources available() const { return ledger_.available(); }
+  const ResourceLedger& ledger() const { return ledger_; }
   /// The launches that it holds, at any stage.
   std::size_t held() const { return by_launch_.size(); }
   /// Whether this attempt's map output or worker is to be kept, until Effects::release.
@@ -127,6 +131,10 @@ class Core {
     Instant started;
     Duration elapsed{};
     Units units;
+    CpuList cpus;
+    std::optional<Duration> time_limit;  ///< As an Adjustment has set it before its start.
+    std::optional<NodeContact> contact;
+    bool has_met = false;
     AttemptResult result;
     bool staged = false;
     bool on_hold = false;  ///< See `sigterm_hold` and `result_hold`.
@@ -164,6 +172,8 @@ class Core {
   // attempts.cpp: an attempt's stages, from its launch to its acknowledgement.
   void apply(Actions actions, Instant now);
   void accept(Launch launch, Instant now);
+  void meet(Meeting meeting);
+  void adjust(Adjustment adjustment);
   void give_back(Attempt& attempt, Instant now);
   void interrupt(Attempt& attempt, Interruption why, Duration grace);
   void disown(Attempt& attempt);
@@ -172,6 +182,7 @@ class Core {
   bool waits_for_its_job(const Launch& spare, std::uint64_t ending = 0) const;
   void start_waiting(Instant now);
   void start(Attempt& attempt, Instant now);
+  StartAttempt order_for(const Attempt& attempt, const Attempt& with_room) const;
   void mark_running(Attempt& attempt, Instant now);
   void drop_output(Attempt& attempt, AttemptState state, std::string error);
   void finish(Attempt& attempt, Instant now);
@@ -197,6 +208,7 @@ class Core {
   StoreId store_{};
   Link link_;
   ResourceLedger ledger_;
+  std::optional<CpuPicker> cpu_picker_;
   Effects effects_;
 
   Instant started_;

@@ -10,6 +10,7 @@
 #include "common/job/resource_ledger.h"
 #include "common/os/clock.h"
 #include "common/protocol/heartbeat.h"
+#include "tasktracker/core/cpu_picker.h"
 
 namespace muster::tasktracker {
 
@@ -23,6 +24,8 @@ struct StartAttempt {
   Launch launch;
   std::shared_ptr<const JobProgram> program;
   Units units;
+  CpuList cpus;                          ///< To pin it to.
+  std::optional<Instant> tracker_stops;  ///< By its own time limit.
 };
 
 /// A call that its worker takes straight after those before it, in the room of the one that runs.
@@ -35,6 +38,16 @@ struct QueueCall {
 struct StopAttempt {
   AttemptId id{};
   Duration grace{};
+};
+
+struct MeetNodes {
+  AttemptId id{};
+  std::vector<NodeContact> nodes;
+};
+
+struct AdjustAttempt {
+  AttemptId id{};
+  Adjustment adjustment;
 };
 
 struct ReadOutput {
@@ -58,6 +71,8 @@ struct Effects {
   std::vector<StartAttempt> starts;  ///< Each must get a Core::on_attempt_ended().
   std::vector<QueueCall> queued;
   std::vector<StartAttempt> checks;  ///< Spares that may get a Core::on_up_to_date() instead.
+  std::vector<MeetNodes> meetings;
+  std::vector<AdjustAttempt> adjustments;
   std::vector<StopAttempt> stops;
   std::vector<AttemptId> commits;  ///< Rename staged files; then Core::on_committed().
   std::vector<AttemptId> forget;   ///< Drop their uploads, spool files and staged files.

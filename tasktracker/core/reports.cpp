@@ -96,6 +96,11 @@ AttemptReport Core::describe(const Attempt& attempt, Instant now) {
                        .age = age,
                        .progress = attempt.progress,
                        .used_memory = attempt.used_memory};
+  if (attempt.stage == Stage::running) {
+    report.units = attempt.units;
+    report.contact = attempt.contact;
+    report.has_met = attempt.has_met;
+  }
   // A held failure keeps its room, because it may be the last failure that its job allows.
   report.room_is_free =
       attempt.stage == Stage::on_hold && attempt.result.state == AttemptState::succeeded;

@@ -1,16 +1,16 @@
 #include "tasktracker/daemon/allotment.h"
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <optional>
 #include <sstream>
 #include <string_view>
 
-#include <sched.h>
 #include <unistd.h>
 
 #include "common/text/text.h"
+#include "tasktracker/process/cpu_binding.h"
+#include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -119,7 +119,15 @@ void find_gpus(const HostEnvironment& host, Allotment& allotment) {
   };
   const std::vector<std::string> installed = installed_gpus(host.root);
   const std::vector<std::string> cuda = listed(cuda_variable);
-  const std::vector<std::string> rocr = listed(rocr_variable);
+  std::vector<std::string> rocr = listed(rocr_variable);
+  if (installed.empty() && !env.contains(rocr_variable)) {
+    for (std::size_t left = count_amd_gpus(host.root); left > 0; --left)
+      rocr.push_back(std::to_string(rocr.size()));
+    // An empty list of the variables that pick from these hides them all.
+    for (const char* name : {hip_variable, cuda_variable}) {
+      if (env.contains(name) && listed(name).empty()) rocr.clear();
+    }
+  }
   std::error_code absent;
   const bool is_amd = installed.empty() && (cuda.empty() || exists(host.root / "dev/kfd", absent));
   if (rocr.empty() || (env.contains(cuda_variable) && !is_amd)) {
@@ -139,9 +147,7 @@ void find_gpus(const HostEnvironment& host, Allotment& allotment) {
 }  // namespace
 
 HostEnvironment HostEnvironment::of_this_process() {
-  std::array<cpu_set_t, 8> mask{};  // One holds 1,024 CPUs; the kernel supports 8,192.
-  ::sched_getaffinity(0, sizeof mask, mask.data());
-  return {.cpus = static_cast<std::uint32_t>(std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1)),
+  return {.cpus = static_cast<std::uint32_t>(std::max<std::size_t>(allowed_cpus().size(), 1)),
           .memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize(),
           .env = own_environment()};
 }

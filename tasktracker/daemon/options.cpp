@@ -126,7 +126,7 @@ CommandLine make_command_line(Options& flags) {
               [&flags](const std::string& address) { flags.address = address; });
   line.option(
       "--listen", "HOST[:PORT]",
-      "Where to serve map output (default: the address from which it reaches the jobtracker)",
+      "Where other machines reach it (default: the address from which it reaches the jobtracker)",
       [&flags](const std::string& text) { flags.listen = parse_host_and_port(text); });
   line.repeated_option(
       "--advertise", "HOST[:PORT]",
@@ -148,6 +148,7 @@ CommandLine make_command_line(Options& flags) {
                        [&flags](const std::string& text) { add_resource(flags, text); });
   line.repeated_option("--label", "KEY=VALUE", "For jobs to --require; may repeat",
                        [&flags](const std::string& text) { add_label(flags, text); });
+  line.flag("--reserved", "Take only jobs that --require one of its labels", flags.reserved);
   line.repeated_option("--pass-env", "NAME", "Give tasks this variable of its own; may repeat",
                        [&flags](const std::string& name) { add_passed_variable(flags, name); });
   line.option("--work-dir", "DIR", "For sandboxes, shipped files and output (default: DIR/work)",
@@ -164,6 +165,9 @@ CommandLine make_command_line(Options& flags) {
 
 CoreOptions core_options(const Options& flags, const Allotment& allotment,
                          const std::string& host) {
+  if (flags.reserved && flags.labels.empty()) {
+    throw UsageError("--reserved needs a --label, by which jobs ask for this tasktracker");
+  }
   CoreOptions options{
       .info = {.name = flags.name.empty() ? host : flags.name,
                .rename_if_taken = flags.name.empty(),
@@ -171,14 +175,15 @@ CoreOptions core_options(const Options& flags, const Allotment& allotment,
                             flags.memory.value_or(allotment.memory), flags.resources},
                .labels = flags.labels,
                .host = host,
-               .version = std::string{version()}},
-      .units = flags.units,
+               .version = std::string{version()},
+               .units = flags.units,
+               .reserved = flags.reserved},
       .idle_timeout = flags.idle_timeout,
       .time_limit = flags.time_limit};
   auto& named = options.info.capacity.named;
   const std::uint64_t gpus = named.try_emplace(gpu_resource, allotment.gpus.size()).first->second;
-  if (gpus > 0 && !options.units.contains(gpu_resource)) {
-    options.units[gpu_resource] = name_gpus(gpus, allotment.gpus);
+  if (gpus > 0 && !options.info.units.contains(gpu_resource)) {
+    options.info.units[gpu_resource] = name_gpus(gpus, allotment.gpus);
   }
   std::erase_if(named, [](const auto& resource) { return resource.second == 0; });
   return options;

@@ -30,6 +30,7 @@ struct Options {
   std::map<std::string, std::uint64_t> resources;
   Units units;
   std::map<std::string, std::string> labels;
+  bool reserved = false;
   std::vector<std::string> pass_env;
   std::optional<Duration> idle_timeout;
   std::optional<Duration> time_limit;

@@ -161,7 +161,8 @@ SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
   const bool is_hers = !flags.only_user.empty() && !is_root && !can_read_owners_key(secret);
   SharingSetup setup{.sharing = {.switches_accounts = is_root,
                                  .trusts_users = flags.trust_users || is_hers,
-                                 .only_user = flags.only_user}};
+                                 .only_user = flags.only_user,
+                                 .network = flags.share_network}};
   if (setup.sharing.trusts_users && !flags.only_user.empty()) {
     spdlog::warn("the tasks of {} get all the rights of this OS account", flags.only_user);
   }

@@ -43,6 +43,7 @@ ipc::Server TaskTracker::serve_umbilical(const ipc::Address& address) {
       .handlers(1)
       .add<TaskUmbilicalProtocol>(*this)
       .add<mapreduce::EngineProtocol>(*this)
+      .add<AgentProtocol>(*this)
       .build();
 }
 

@@ -21,7 +21,8 @@ namespace muster::tasktracker {
 
 class TaskTracker final : public ipc::Endpoint,
                           public TaskUmbilicalProtocol,
-                          public mapreduce::EngineProtocol {
+                          public mapreduce::EngineProtocol,
+                          public AgentProtocol {
  public:
   struct Options {
     ClusterFlags cluster;
@@ -59,6 +60,7 @@ class TaskTracker final : public ipc::Endpoint,
   ipc::Future<GetMapOutputReply> relay(mapreduce::RelayRequest request) override {
     return attempts_.relay(request);
   }
+  void report_ready(AgentReport report) override { attempts_.on_agent_ready(std::move(report)); }
 
  private:
   AttemptSupervisor::Options attempt_options();

@@ -51,6 +51,10 @@ class Launcher {
 
   /// SIGTERM, then SIGKILL after `grace`. May be repeated with a shorter grace.
   virtual void stop(AttemptId id, Duration grace) = 0;
+  /// Gives it another time limit, or a signal.
+  virtual void adjust(AttemptId id, Adjustment adjustment) = 0;
+  /// For one that has a NodeSetup: all its nodes are ready.
+  virtual void meet(AttemptId id, std::vector<NodeContact> nodes) = 0;
   /// Drops the stream's spool file, and fails the attempt.
   virtual void refuse_output(AttemptId id, RefusedOutput refused) = 0;
   /// The task is changing a job, so a later one must do that again and cannot be up to date.

@@ -47,6 +47,12 @@ class RunnerPool final : public Launcher {
   void close(const Workspace& workspace) override;
   void dismiss(WorkerId worker) override;
   void stop(AttemptId id, Duration grace) override { send(id, {.stop = grace}); }
+  void adjust(AttemptId id, Adjustment adjustment) override {
+    send(id, {.adjust = std::move(adjustment)});
+  }
+  void meet(AttemptId id, std::vector<NodeContact> nodes) override {
+    send(id, {.meeting = std::move(nodes)});
+  }
   void refuse_output(AttemptId id, RefusedOutput refused) override {
     send(id, {.refused = std::move(refused)});
   }

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "common/os/paths.h"
+#include "common/os/signals.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "tasktracker/process/spawn.h"
@@ -171,7 +172,7 @@ void Child::on_exit() {
 
 void Child::check_status(int status) const {
   if (WIFSIGNALED(status)) {
-    const std::string signal = tasktracker::signal_name(WTERMSIG(status));
+    const std::string signal = signal_name(WTERMSIG(status));
     throw TaskError({.error = fmt::format("{} was ended by {}", name_, signal), .signal = signal});
   }
   const int code = WEXITSTATUS(status);

@@ -14,7 +14,7 @@
 #include "common/text/usage_error.h"
 #include "tasktracker/mapreduce/engine.h"
 #include "tasktracker/mapreduce/fetcher.h"
-#include "tasktracker/mapreduce/shuffle_address.h"
+#include "tasktracker/process/peer_address.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -104,9 +104,8 @@ ipc::Future<GetMapOutputReply> EngineSupervisor::relay(
 
 void EngineSupervisor::listen() {
   try {
-    shuffle_.emplace(service_, options_.listen
-                                   ? std::vector{*options_.listen}
-                                   : mapreduce::default_shuffle_addresses(dialled_, listed_));
+    shuffle_.emplace(service_, options_.listen ? std::vector{*options_.listen}
+                                               : default_peer_addresses(dialled_, listed_));
   } catch (const ipc::ListenError& error) {
     throw UsageError(fmt::format(
         "cannot serve map output: {}; give the tasktracker another --listen", error.what()));

@@ -42,12 +42,14 @@ struct JobSetup {
   std::string shell;         ///< For a script that has no "#!" line.
   bool needs_login = false;  ///< Where `env` lacks HOME, USER or the like, it gets the runner's.
   std::optional<ConfinedView> confined;
+  std::optional<TimeWarning> warning;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(cwd) & BOOST_NVP(resolved_cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
         BOOST_NVP(time_limit) & BOOST_NVP(linger) & BOOST_NVP(process) & BOOST_NVP(input_folder) &
-        BOOST_NVP(output_folders) & BOOST_NVP(shell) & BOOST_NVP(needs_login) & BOOST_NVP(confined);
+        BOOST_NVP(output_folders) & BOOST_NVP(shell) & BOOST_NVP(needs_login) &
+        BOOST_NVP(confined) & BOOST_NVP(warning);
   }
 };
 
@@ -63,6 +65,19 @@ struct CallSetup {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(worker) & BOOST_NVP(folder) & BOOST_NVP(data);
+  }
+};
+
+/// One node of a task that has `nodes`: see running_node.cpp.
+struct NodeSetup {
+  std::uint32_t rank = 0;
+  bool each_node = false;
+  std::string listen;  ///< The host at which its agent listens...
+  std::string host;    ///< ...and by which the others reach that.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(rank) & BOOST_NVP(each_node) & BOOST_NVP(listen) & BOOST_NVP(host);
   }
 };
 
@@ -86,6 +101,9 @@ struct TaskSetup {
   std::optional<CallSetup> call;
   /// It may need the memory or the GPU of a worker that is ending.
   bool awaits_dismissals = false;
+  std::vector<std::uint32_t> cpus;        ///< If it is pinned.
+  std::optional<Duration> tracker_stops;  ///< By the monotonic clock, which all processes share.
+  std::optional<NodeSetup> node;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -94,7 +112,7 @@ struct TaskSetup {
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
         BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit) & BOOST_NVP(call) &
-        BOOST_NVP(awaits_dismissals);
+        BOOST_NVP(awaits_dismissals) & BOOST_NVP(cpus) & BOOST_NVP(tracker_stops) & BOOST_NVP(node);
   }
 };
 

@@ -38,6 +38,7 @@ std::string Leftovers::check(Instant now) {
   for (const pid_t orphan : children_of(::getpid())) {
     (::getsid(orphan) == ::getsid(0) ? others : daemons).push_back(orphan);
   }
+  if (!others.empty()) std::erase(daemons, agent_);
   for (const pid_t process : with_descendants(std::move(daemons))) {
     if (::kill(process, SIGKILL) != 0 && errno == EPERM) others.push_back(process);
   }

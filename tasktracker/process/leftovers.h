@@ -5,13 +5,17 @@
 
 #include <string>
 
+#include <sys/types.h>
+
 #include "common/os/clock.h"
 
 namespace muster::tasktracker {
 
 class Leftovers {
  public:
-  Leftovers(Duration linger, Instant now) : since_(now), until_(now + linger), due_(now) {}
+  /// `agent`, if not 0, is a daemon that the others may need, and so stays for as long as they do.
+  Leftovers(Duration linger, Instant now, pid_t agent)
+      : since_(now), until_(now + linger), due_(now), agent_(agent) {}
 
   /// When to call check(). A process can become a daemon at any time, and no event tells of it.
   Instant due() const { return due_; }
@@ -24,6 +28,7 @@ class Leftovers {
   Instant since_;
   Instant until_;
   Instant due_;
+  pid_t agent_;
 };
 
 }  // namespace muster::tasktracker

@@ -178,6 +178,8 @@ void Runner::read_requests(Instant now) {
     if (!attempt_ || request->attempt != attempt_id_) continue;
     if (request->refused) attempt_->on_refused(*request->refused);
     if (request->side_effect) attempt_->note_side_effect();
+    if (!request->meeting.empty()) attempt_->meet(std::move(request->meeting), now);
+    if (request->adjust) attempt_->adjust(*request->adjust, now);
     if (request->stop) attempt_->stop(*request->stop, now);
   }
 }

@@ -22,13 +22,16 @@ struct RunnerRequest {
   std::optional<Duration> stop;          ///< The grace. Ignored if the task has ended meanwhile.
   std::optional<RefusedOutput> refused;  ///< Likewise.
   bool side_effect = false;              ///< Likewise.
-  bool dismiss_worker =
-      false;  ///< Only while no task runs. A worker must go before any other task.
+  std::optional<Adjustment> adjust;      ///< Likewise.
+  std::vector<NodeContact> meeting;      ///< Likewise.
+  /// Only while no task runs. A worker must go before any other task.
+  bool dismiss_worker = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(attempt) & BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(queue) &
-        BOOST_NVP(stop) & BOOST_NVP(refused) & BOOST_NVP(side_effect) & BOOST_NVP(dismiss_worker);
+        BOOST_NVP(stop) & BOOST_NVP(refused) & BOOST_NVP(side_effect) & BOOST_NVP(adjust) &
+        BOOST_NVP(meeting) & BOOST_NVP(dismiss_worker);
   }
 };
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/os/signals.h"
 #include "common/os/system_time.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
@@ -76,8 +77,9 @@ RunningAttempt::RunningAttempt(JobContext& job, std::optional<Worker>& worker, T
       worker_(worker),
       file_prefix_(task.file_prefix),
       output_(task.file_prefix),
+      time_limit_(job.setup(), task),
       memory_(task.memory_limit, now) {
-  if (job.setup().time_limit) time_limit_at_ = now + *job.setup().time_limit;
+  if (!task.node) time_limit_.start(now);
   try {
     start(std::move(task), now);
     if (!unreported_staleness_.empty()) growth_due_ = now + growth_delay;
@@ -100,13 +102,14 @@ void RunningAttempt::start(TaskSetup task, Instant now) {
       },
       [&] { return task.cwd.starts_with('/') || (!task.cwd.empty() && can_enter(job.cwd)); });
   if (task.reuse && reuse_earlier_run(std::move(*task.reuse))) return;
+  if (!task.cpus.empty()) start_step([&] { binding_.emplace(task.cpus); }, [] { return false; });
   if (task.call) {
     if (folder.starts_with('/') && folder.find("/..") == folder.npos)
       task.env.push_back("PWD=" + folder);
     start_step([&] { worker_.emplace(job_, task); }, [] { return false; });
     return start_call(task, now);
   }
-  const Descriptor input = start_step(
+  Descriptor input = start_step(
       [&] {
         if (!task.stdin_data.empty()) return sealed_file(task.stdin_data);
         return task.stdin_path.empty() ? job_.open_input() : open_input(task.stdin_path);
@@ -124,11 +127,17 @@ void RunningAttempt::start(TaskSetup task, Instant now) {
   // A shell resolves `..` in PWD as text, which after a symbolic link names another folder.
   if (folder.find("/..") != folder.npos) folder = std::filesystem::current_path();
   if (folder.starts_with('/')) task.env.push_back("PWD=" + folder);
+  if (task.node) return start_node({std::move(task), std::move(input), output});
+  spawn(task, job.env, input, output);
+}
+
+void RunningAttempt::spawn(const TaskSetup& task, const std::vector<std::string>& job_env,
+                           const Descriptor& input, std::array<int, 2> output) {
   leader_ = start_step(
       [&] {
-        return spawn_task(task.argv, job.env, task.env,
+        return spawn_task(task.argv, job_env, task.env,
                           {input ? input.get() : job_.null(), output[0], output[1]},
-                          {task.executable, job_.limits(), job.shell.c_str()});
+                          {task.executable, job_.limits(), job_.setup().shell.c_str()});
       },
       [&] { return task.has_own_program; });
 }
@@ -219,7 +228,7 @@ void RunningAttempt::on_child_ended(Instant now) {
   if (over_ || leader_ != 0 || kill_at_) return;
   if (leftovers_) return leftovers_->check_soon(now);
   if (job_.setup().linger > Duration{}) {
-    leftovers_.emplace(job_.setup().linger, now);
+    leftovers_.emplace(job_.setup().linger, now, agent_);
   } else {
     ::kill(-group, SIGKILL);
     kill_at_ = now;
@@ -237,6 +246,21 @@ void RunningAttempt::check_leftovers(Instant now) {
 }
 
 void RunningAttempt::stop(Duration grace, Instant now) { end(Ending::stopped, grace, now); }
+
+void RunningAttempt::adjust(const Adjustment& adjustment, Instant now) {
+  if (adjustment.time_limit) time_limit_.change(*adjustment.time_limit, now);
+  if (!adjustment.signal.empty()) signal_first(parse_signal(adjustment.signal));
+}
+
+/// It is queued, which tells it from the signals of a stop: see forward_signals().
+void RunningAttempt::signal_first(int signal) const {
+  if (leader_ == 0 || before_meeting_) return;
+  if (signal == SIGSTOP || signal == SIGCONT) {
+    signal_all(signal);
+  } else {
+    ::sigqueue(leader_, signal, {});
+  }
+}
 
 void RunningAttempt::end(Ending why, Duration grace, Instant now) {
   if (ending_ == Ending::by_itself && (leader_ != 0 || leftovers_)) ending_ = why;
@@ -282,10 +306,8 @@ void RunningAttempt::kill_all(Instant now) {
 
 void RunningAttempt::on_time(Instant now) {
   if (over_) return;
-  if (time_limit_at_ && now >= *time_limit_at_) {
-    time_limit_at_.reset();
-    end(Ending::time_limit, time_limit_grace, now);
-  }
+  if (time_limit_.take_warning(now)) signal_first(parse_signal(job_.setup().warning->signal));
+  if (time_limit_.take_end(now)) end(Ending::time_limit, time_limit_grace, now);
   if (now >= memory_.due()) {
     memory_.sample(now);
     if (memory_.exceeded()) end(Ending::memory_limit, {}, now);
@@ -295,8 +317,8 @@ void RunningAttempt::on_time(Instant now) {
 }
 
 Instant RunningAttempt::deadline() const {
-  return std::min({memory_.due(), time_limit_at_.value_or(Instant::max()),
-                   kill_at_.value_or(Instant::max()), growth_due_.value_or(Instant::max()),
+  return std::min({memory_.due(), time_limit_.due(), kill_at_.value_or(Instant::max()),
+                   growth_due_.value_or(Instant::max()),
                    leftovers_ ? leftovers_->due() : Instant::max()});
 }
 
@@ -309,6 +331,7 @@ AttemptEvent RunningAttempt::conclude() {
     }
   }
   if (call_result_) conclude_call();
+  if (before_meeting_) conclude_before_meeting();
   result_.used_memory = memory_.used(result_.peak_memory);
   result_.peak_memory = std::max(result_.peak_memory, memory_.peak());
   record_run();
@@ -357,13 +380,19 @@ void RunningAttempt::describe_ending() {
     case Ending::by_itself:
       if (result_.exit_code == 0) result_.state = AttemptState::succeeded;
       result_.past_memory_limit = probably_lacked_memory(result_, memory_.limit());
+      if (time_limit_.has_warned() &&
+          result_.signal == signal_name(parse_signal(job_.setup().warning->signal))) {
+        result_.error = fmt::format(
+            "it was ended by the {} of its --signal, which its first process must handle",
+            *result_.signal);
+      }
       break;
     case Ending::stopped:
       result_.state = AttemptState::killed;
       break;
     case Ending::time_limit:
-      result_.error = fmt::format("it ran past its time limit of {}",
-                                  format_duration(*job_.setup().time_limit));
+      result_.error =
+          fmt::format("it ran past its time limit of {}", format_duration(time_limit_.length()));
       result_.past_time_limit = true;
       break;
     case Ending::memory_limit:

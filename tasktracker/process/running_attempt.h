@@ -11,10 +11,13 @@
 
 #include "common/os/clock.h"
 #include "tasktracker/process/attempt_messages.h"
+#include "tasktracker/process/cpu_binding.h"
 #include "tasktracker/process/job_context.h"
 #include "tasktracker/process/leftovers.h"
 #include "tasktracker/process/memory_watch.h"
+#include "tasktracker/process/node_folder.h"
 #include "tasktracker/process/task_output.h"
+#include "tasktracker/process/time_limit.h"
 #include "tasktracker/process/worker.h"
 #include "tasktracker/reuse/declared_files.h"
 
@@ -36,6 +39,10 @@ class RunningAttempt {
 
   /// SIGTERM to all of its processes, and SIGKILL after `grace`.
   void stop(Duration grace, Instant now);
+
+  void adjust(const Adjustment& adjustment, Instant now);
+  /// For a task that has nodes: all are ready. On the first, this starts the command.
+  void meet(std::vector<NodeContact> nodes, Instant now);
 
   void on_refused(const RefusedOutput& refused);
   void note_side_effect() {
@@ -64,7 +71,20 @@ class RunningAttempt {
     error
   };
 
+  /// What a node has made ready for the command, until it meets the others.
+  struct BeforeMeeting {
+    TaskSetup task;
+    Descriptor input;
+    std::array<int, 2> output{};
+  };
+
   void start(TaskSetup task, Instant now);
+  void spawn(const TaskSetup& task, const std::vector<std::string>& job_env,
+             const Descriptor& input, std::array<int, 2> output);
+
+  // running_node.cpp: what is particular to a task that has nodes.
+  void start_node(BeforeMeeting prepared);
+  void conclude_before_meeting();
 
   // running_call.cpp: what is particular to a call.
   void start_call(const TaskSetup& task, Instant now);
@@ -77,6 +97,7 @@ class RunningAttempt {
   void check_leftovers(Instant now);
   void end(Ending why, Duration grace, Instant now);
   void fail(const std::exception& error, FaultOf fault = FaultOf::task);
+  void signal_first(int signal) const;
   std::vector<pid_t> signal_all(int signal) const;
   void kill_all(Instant now);
   void describe_ending();
@@ -93,10 +114,15 @@ class RunningAttempt {
   std::array<std::uint64_t, 2> reported_sizes_{};
   std::optional<Instant> growth_due_;
 
+  std::optional<CpuBinding> binding_;
+  std::optional<NodeFolder> node_folder_;
+  std::optional<BeforeMeeting> before_meeting_;
+  pid_t agent_ = 0;
+
   pid_t leader_ = 0;                    ///< The first process, until it is reaped.
   std::optional<Leftovers> leftovers_;  ///< While it waits for them.
   Ending ending_ = Ending::by_itself;
-  std::optional<Instant> time_limit_at_;
+  TimeLimit time_limit_;
   std::optional<Instant> kill_at_;
   std::optional<Instant> unkillable_since_;
   std::string survivor_;  ///< A process that it has given up on killing.

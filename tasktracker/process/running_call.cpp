@@ -28,9 +28,7 @@ void RunningAttempt::start_call(const TaskSetup& task, Instant now) {
   call_result_.emplace(Stream::collected, file_prefix_);
   output_.swap_pipes(worker.pipes());
   leader_ = worker.process();
-  if (time_limit_at_ && !worker.is_ready()) {
-    time_limit_at_ = std::max(*time_limit_at_, now + least_time_to_start);
-  }
+  if (!worker.is_ready()) time_limit_.start(now, least_time_to_start);
   worker.send(task);
 }
 
@@ -49,8 +47,7 @@ void RunningAttempt::on_worker_readable(Instant now) {
 
 void RunningAttempt::on_reply(CallReply reply, Instant now) {
   if (reply.outcome == CallOutcome::ready) {
-    if (time_limit_at_) time_limit_at_ = now + job_.setup().time_limit.value();
-    return;
+    return time_limit_.start(now);
   }
   reply_ = std::move(reply);
   call_result_.value().close();

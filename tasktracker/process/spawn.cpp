@@ -99,11 +99,12 @@ std::string explain_failure(const std::string& path, int error) {
 pid_t spawn_task(const std::vector<std::string>& argv, const std::vector<std::string>& job_env,
                  const std::vector<std::string>& task_env, std::array<int, 3> streams,
                  const SpawnOptions& options) {
-  const auto& [executable, limits, shell] = options;
+  const auto& [executable, limits, shell, group] = options;
   const CStrings environment = merge_environment(job_env, task_env);
   const std::string path = executable.empty() ? find_program(argv.at(0), environment) : executable;
   CStrings words = c_strings(argv);
-  const ChildSetup setup{.streams = streams, .environment = environment.data(), .limits = limits};
+  const ChildSetup setup{
+      .streams = streams, .environment = environment.data(), .group = group, .limits = limits};
 
   pid_t process = spawn_process(path.c_str(), words, setup);
   int error = errno;
@@ -121,11 +122,6 @@ pid_t spawn_task(const std::vector<std::string>& argv, const std::vector<std::st
   if (is_exhaustion(error)) throw AttemptError(FaultOf::machine, message);
   if (error == E2BIG) throw AttemptError(FaultOf::task, message);
   throw std::runtime_error(message);
-}
-
-std::string signal_name(int signal) {
-  const char* name = ::sigabbrev_np(signal);
-  return name ? fmt::format("SIG{}", name) : fmt::format("SIGRTMIN{:+}", signal - SIGRTMIN);
 }
 
 }  // namespace muster::tasktracker

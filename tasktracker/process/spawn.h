@@ -15,6 +15,7 @@ struct SpawnOptions {
   std::string executable;  ///< If set, argv[0] is only the name that it runs under.
   std::span<const ResourceLimit> limits;
   const char* shell = script_shell;  ///< For a script that has no "#!" line, as at a prompt.
+  ChildSetup::Group group = ChildSetup::Group::own;
 };
 
 /// Starts `argv` in the present folder and in a process group of its own, with `streams` as its
@@ -23,8 +24,5 @@ struct SpawnOptions {
 pid_t spawn_task(const std::vector<std::string>& argv, const std::vector<std::string>& job_env,
                  const std::vector<std::string>& task_env, std::array<int, 3> streams,
                  const SpawnOptions& options = {});
-
-/// "SIGSEGV".
-std::string signal_name(int signal);
 
 }  // namespace muster::tasktracker

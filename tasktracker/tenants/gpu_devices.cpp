@@ -4,7 +4,7 @@
 #include <fstream>
 #include <map>
 #include <string_view>
-#include <tuple>
+#include <utility>
 
 #include <unistd.h>
 
@@ -60,23 +60,52 @@ std::vector<Card> nvidia_cards(const fs::path& root) {
 
 std::vector<Card> amd_cards(const fs::path& root) {
   std::vector<Card> cards = cards_in(root, "/dev/dri", "renderD");
-  std::erase_if(cards, [&root](const Card& card) {
+  const auto device_of = [&root](const Card& card) {
+    return root / "sys/class/drm" / fs::path{card.device}.filename() / "device";
+  };
+  std::erase_if(cards, [&](const Card& card) {
     std::string vendor;
-    std::ifstream{root / "sys/class/drm" / fs::path{card.device}.filename() / "device/vendor"} >>
-        vendor;
+    std::ifstream{device_of(card) / "vendor"} >> vendor;
     return vendor != "0x1002";
+  });
+  std::error_code no_link;
+  for (Card& card : cards) card.bus = read_symlink(device_of(card), no_link).filename();
+  return cards;
+}
+
+/// In the order in which the vendor's variable numbers them.
+std::vector<Card> cards_of(const std::string& gpu_variable, const fs::path& root) {
+  const bool is_amd = gpu_variable == rocr_variable;
+  std::vector<Card> cards = is_amd ? amd_cards(root) : nvidia_cards(root);
+  std::ranges::sort(cards, {}, [is_amd](const Card& card) {
+    return std::pair(is_amd ? std::string{} : card.bus, card.number);
   });
   return cards;
 }
 
+const Card* find_card(const std::vector<Card>& cards, const std::string& unit) {
+  const auto by_uuid = std::ranges::find_if(
+      cards, [&unit](const Card& card) { return card.uuid.starts_with(unit); });
+  const std::size_t place = to_number<std::size_t>(unit).value_or(by_uuid - cards.begin());
+  return place < cards.size() ? &cards[place] : nullptr;
+}
+
 }  // namespace
+
+std::string pci_address_of_gpu(const std::string& unit, const std::string& gpu_variable,
+                               const fs::path& root) {
+  const std::vector<Card> cards = cards_of(gpu_variable, root);
+  const Card* card = find_card(cards, unit);
+  return card == nullptr ? "" : card->bus;
+}
+
+std::size_t count_amd_gpus(const fs::path& root) {
+  return ::access((root / "dev/kfd").c_str(), R_OK | W_OK) == 0 ? amd_cards(root).size() : 0;
+}
 
 GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gpu_variable,
                     const fs::path& root) {
-  const bool is_amd = gpu_variable == rocr_variable;
-  std::vector<Card> cards = is_amd ? amd_cards(root) : nvidia_cards(root);
-  std::ranges::sort(cards, {}, [](const Card& card) { return std::tie(card.bus, card.number); });
-
+  const std::vector<Card> cards = cards_of(gpu_variable, root);
   if (cards.empty()) return {.names = units};
 
   GpuGrant grant;
@@ -84,14 +113,12 @@ GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gp
     if (unit.starts_with("MIG-")) {
       throw UsageError("a confined task cannot be given a MIG instance; it needs an OS account");
     }
-    const auto by_uuid = std::ranges::find_if(
-        cards, [&unit](const Card& card) { return card.uuid.starts_with(unit); });
-    const std::size_t place = to_number<std::size_t>(unit).value_or(by_uuid - cards.begin());
-    if (place >= cards.size()) throw UsageError("cannot find the device of the GPU " + quote(unit));
-    grant.devices.push_back(cards[place].device);
+    const Card* card = find_card(cards, unit);
+    if (card == nullptr) throw UsageError("cannot find the device of the GPU " + quote(unit));
+    grant.devices.push_back(card->device);
     grant.names.push_back(std::to_string(grant.names.size()));
   }
-  if (is_amd) {
+  if (gpu_variable == rocr_variable) {
     grant.devices.emplace_back("/dev/kfd");
   } else {
     grant.devices.insert(grant.devices.end(), {"/dev/nvidiactl", "/dev/nvidia-modeset",

@@ -1,4 +1,5 @@
-/// Which files in /dev a confined task needs for the GPUs that it holds. Blocking, for any thread.
+/// The machine's GPUs as its kernel shows them: where they are, and which files in /dev a confined
+/// task needs for those that it holds. Blocking, for any thread.
 #pragma once
 
 #include <filesystem>
@@ -18,5 +19,12 @@ struct GpuGrant {
 /// unknown unit.
 GpuGrant grant_gpus(const std::vector<std::string>& units, const std::string& gpu_variable,
                     const std::filesystem::path& root = "/");
+
+/// Such as "0000:3b:00.0". Empty if it is not known.
+std::string pci_address_of_gpu(const std::string& unit, const std::string& gpu_variable,
+                               const std::filesystem::path& root = "/");
+
+/// Those that this process may compute on.
+std::size_t count_amd_gpus(const std::filesystem::path& root);
 
 }  // namespace muster::tasktracker

@@ -3,6 +3,9 @@ target_link_libraries(spawn_loop PRIVATE Threads::Threads)
 
 add_executable(schedule_bench schedule/schedule_bench.cpp)
 target_link_libraries(schedule_bench PRIVATE sim_cluster)
+add_test(NAME Simulation.MixesKeepTheCpusBusyAndNobodyStarves
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/schedule/bars_test.sh $<TARGET_FILE:schedule_bench>)
+set_tests_properties(Simulation.MixesKeepTheCpusBusyAndNobodyStarves PROPERTIES LABELS sim)
 
 add_executable(echo_raw rpc/echo_raw.cpp)
 add_executable(echo_muster rpc/echo_muster.cpp)

@@ -15,6 +15,7 @@
 #include <muster/ipc/reflection.h>
 
 #include "common/protocol/inter_tracker_protocol.h"
+#include "common/protocol/node_protocol.h"
 #include "common/protocol/output_read_protocol.h"
 #include "common/protocol/shuffle_protocol.h"
 #include "common/protocol/standby_protocol.h"
@@ -98,6 +99,7 @@ std::vector<Method> all_methods() {
   add<ipc::ReflectionProtocol>(methods);
   add<JobSubmissionProtocol>(methods);
   add<MonitoringProtocol>(methods);
+  add<NodeProtocol>(methods);
   add<OutputReadProtocol>(methods);
   add<RefreshAuthorizationPolicyProtocol>(methods);
   add<ShuffleProtocol>(methods);

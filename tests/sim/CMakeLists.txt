@@ -2,8 +2,7 @@ add_library(sim_store STATIC memory_store.cpp)
 target_link_libraries(sim_store PUBLIC jobtracker_core)
 
 add_library(sim_cluster STATIC head_node.cpp machine.cpp machine_attempts.cpp machine_calls.cpp
-                               machine_shuffle.cpp
-                               network.cpp trace.cpp world.cpp)
+                               machine_nodes.cpp machine_shuffle.cpp network.cpp trace.cpp world.cpp)
 target_link_libraries(sim_cluster PUBLIC sim_store tasktracker_core)
 
 add_executable(
@@ -14,7 +13,9 @@ add_executable(
   oracle_blame.cpp
   oracle_growth.cpp
   oracle_jobs.cpp
-  oracle_memory.cpp oracle_stages.cpp
+  oracle_memory.cpp
+  oracle_nodes.cpp
+  oracle_stages.cpp
   clients.cpp
   faults.cpp
   simulation.cpp

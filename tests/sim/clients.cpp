@@ -9,6 +9,18 @@ namespace muster::sim {
 using namespace std::chrono_literals;
 using jobtracker::Reply;
 
+namespace {
+
+NeedsUpdate other_needs(Random& random, const JobOptions& options) {
+  NeedsUpdate needs;
+  if (random.percent(50)) needs.cpus = random.between(1, 4);
+  if (random.percent(70)) needs.resources["gpu"] = random.one_of({0.0, 0.25, 0.6, 1.0});
+  if (options.nodes > 0 && random.percent(50)) needs.nodes = random.between(1, 3);
+  return needs;
+}
+
+}  // namespace
+
 Clients::Clients(Cluster& cluster, Oracle& oracle, Workload& workload)
     : world_(cluster.world), head_(cluster.head), oracle_(oracle), workload_(workload) {
   for (const char* name : {"admin", "ana", "bo"}) {
@@ -229,7 +241,7 @@ void Clients::steer_something() {
   if (numbering.size() > 0 && random.percent(40))
     task = numbering.number(random.below(numbering.size()));
 
-  switch (random.below(8)) {
+  switch (random.below(11)) {
     case 0:
       return kill(client, {id, task, random.up_to(3s)});
     case 1:
@@ -240,14 +252,27 @@ void Clients::steer_something() {
     case 2:
       return retry(client, {id, task});
     case 3:
-      return retry(client, {id, task, random.between(1, 4) * memory_unit, random.spread(1s, 30s),
-                            random.one_of({0U, 5U}) * memory_unit});
+      return retry(client,
+                   {id, task, random.between(1, 4) * memory_unit, random.spread(1s, 30s),
+                    job.record.options.nodes > 0 ? 0 : random.one_of({0U, 5U}) * memory_unit});
     case 4:
       return update(client, {id, !job.record.options.hold});
     case 5:
       return update(client, {id, {}, random.one_of({-1, 0, 3}), random.below(4)});
     case 6:
       return forget(client, {id, random.pick(stored).first});
+    case 7:
+      return update(
+          client,
+          {.job = id, .time_limit = random.percent(20) ? Duration{} : random.spread(1s, 30s)});
+    case 8:
+      return update(client, {.job = id, .needs = other_needs(random, job.record.options)});
+    case 9:
+      return ask<SignalJobReply>(client, head_.store().id(), Room::not_needed,
+                                 [&client, request = SignalJobRequest{id, task, "USR1"}](
+                                     jobtracker::Core& core, Reply<SignalJobReply> reply) {
+                                   core.signal_job(client.user, request, std::move(reply));
+                                 });
     default:
       return explain(client, id, task);
   }
@@ -285,9 +310,12 @@ void Clients::retry(const Client& client, RetryJobRequest request) {
 void Clients::update(const Client& client, UpdateJobRequest request) {
   const char* verb = !request.hold ? "sets" : *request.hold ? "holds" : "releases";
   world_.trace(client.user.name, "{} job {}", verb, raw(request.job));
+  world_.count(Holding::changed_needs, request.needs.has_value());
   world_.count(Feature::hold, request.hold.value_or(false));
   ask<Empty>(client, head_.store().id(), Room::not_needed,
-             [&client, request](jobtracker::Core& core, Reply<Empty> reply) {
+             [this, &client, request](jobtracker::Core& core, Reply<Empty> reply) {
+               if (auto* facts = oracle_.facts_of(request.job))
+                 facts->change_asked |= request.needs || request.time_limit;
                core.update_job(client.user, request, std::move(reply));
              });
 }

@@ -25,7 +25,7 @@ void audit_tracker(const Tracker& tracker) {
   std::uint64_t slots = tracker.spares.size();
   for (const auto& [launch, attempt] : tracker.attempts) {
     if (!tracker.spares.contains(launch) && !attempt.room_is_free) {
-      all.give_back(tracker.need_of(attempt.lane->shape));
+      all.give_back(tracker.need_of(attempt.lane->shape), {}, attempt.shared_units);
     }
     slots += attempt.room_is_free ? 1 : 0;
     suspects += attempt.risk == jobtracker::CrashRisk::suspect ? 1 : 0;
@@ -46,10 +46,16 @@ void audit_job(const Modules& core, const Job& job) {
   std::int64_t cpus = 0;
   for (const auto& [index, task] : job.tasks()) {
     for (const jobtracker::AttemptRecord& attempt : task.record().attempts) {
-      if (!attempt.live() || attempt.room_is_free) continue;
-      ++launches;
-      const Tracker& tracker = core.trackers.at(attempt.session);
-      cpus += tracker.need_of(tracker.attempts.at(attempt.launch).lane->shape).cpus;
+      if (!attempt.live()) continue;
+      launches += attempt.room_is_free ? 0 : 1;
+      const auto add_cpus_on = [&](SessionId session) {
+        const Tracker& tracker = core.trackers.at(session);
+        cpus += tracker.need_of(tracker.attempts.at(attempt.launch).lane->shape).cpus;
+      };
+      if (!attempt.room_is_free) add_cpus_on(attempt.session);
+      for (const jobtracker::NodeRecord& node : attempt.other_nodes) {
+        if (!node.result) add_cpus_on(node.session);
+      }
     }
   }
   const jobtracker::JobQueue& queue = core.scheduler.queue();
@@ -68,7 +74,7 @@ void audit_idleness(const Modules& core, const Tracker& tracker) {
   for (const auto& [id, job] : core.jobs.all()) {
     for (const auto& lane : ready_lanes(core.jobs, job)) {
       if (!tracker.accepts(lane->shape, core.now.instant)) continue;
-      if (!tracker.free.fits(tracker.need_of(lane->shape))) return;
+      if (!tracker.free.fits(tracker.need_of(lane->shape)) || lane->shape.nodes > 0) return;
       if (core.users.limits_of(lane->user) != UserLimits{}) continue;
       // The larger one that it waits for may just have run short of time, which wakes nobody.
       if (lane->shape.time_limit && lane->shape.memory_wanted > offered) continue;
@@ -77,6 +83,26 @@ void audit_idleness(const Modules& core, const Tracker& tracker) {
   }
   require(fitting == JobId{}, "no room is left unused", "job {} fits on {}", raw(fitting),
           tracker.name());
+}
+
+/// A task that has nodes, and that nothing else competes with, starts once enough have room.
+void audit_idle_nodes(const Modules& core) {
+  const std::vector<const jobtracker::LaneQueue*> lanes = core.scheduler.queue().lanes();
+  if (lanes.size() != 1) return;
+  const jobtracker::Lane& lane = *lanes.front()->lane;
+  const Job& job = lanes.front()->first();
+  if (lane.shape.nodes == 0 || core.users.limits_of(lane.user) != UserLimits{} ||
+      !job.open().restricted.empty()) {
+    return;
+  }
+  const auto with_room = std::ranges::count_if(core.trackers.all(), [&](const auto& entry) {
+    const Tracker& tracker = entry.second;
+    return tracker.accepts(lane.shape, core.now.instant) &&
+           tracker.free.fits(tracker.need_of(lane.shape)) &&
+           core.scheduler.task_for(job, lane, tracker);
+  });
+  require(with_room < lane.shape.nodes, "no room is left unused", "job {} has its nodes",
+          raw(job.id()));
 }
 
 /// The running totals are what counting afresh gives.
@@ -122,8 +148,10 @@ void audit_limits(const Modules& core) {
     const UserLimits limits = core.users.limits_of(user);
     require(cpus == core.usage.of(user).cpus && gpus == core.usage.of(user).gpus, accounts_add_up,
             "not those of {}", user);
-    require(cpus <= limits.max_cpus.value_or(cpus) && gpus <= limits.max_gpus.value_or(gpus),
-            "users stay within their limits", "{} holds {} CPUs and {} GPUs", user, cpus, gpus);
+    require(cpus <= limits.max_cpus.value_or(cpus) &&
+                gpus <= limits.max_gpus.value_or(gpus) * whole_unit,
+            "users stay within their limits", "{} holds {} CPUs and {} GPUs", user, cpus,
+            units_of(gpus));
   }
 }
 
@@ -137,8 +165,9 @@ void audit_core(const jobtracker::Core& whole) {
   std::uint64_t held = 0;
   for (const auto& [session, tracker] : core.trackers.all()) {
     audit_tracker(tracker);
-    held += std::ranges::count_if(tracker.attempts,
-                                  [](const auto& entry) { return !entry.second.room_is_free; });
+    held += std::ranges::count_if(tracker.attempts, [](const auto& entry) {
+      return !entry.second.room_is_free && entry.second.rank == 0;
+    });
     if (placed && !tracker.stops_at) audit_idleness(core, tracker);
   }
   std::uint64_t launches = 0;
@@ -148,6 +177,7 @@ void audit_core(const jobtracker::Core& whole) {
   }
   require(held == launches, accounts_add_up, "tasktrackers hold {} launches, and jobs {}", held,
           launches);
+  if (placed) audit_idle_nodes(core);
   audit_tally(core);
   audit_limits(core);
 }

@@ -23,7 +23,8 @@ Now HeadNode::now() const {
 void HeadNode::load() {
   world_.trace("jobtracker", "starts on store {}", raw(store().id()));
   jobtracker::Snapshot snapshot = store().snapshot();
-  snapshot.users = {{"admin", Role::admin}, {"ana", Role::user}, {"bo", Role::user}};
+  snapshot.users = {
+      {"admin", Role::admin}, {"ana", Role::user}, {"cy", Role::user}, {"bo", Role::user}};
   snapshot.users.back().limits = {.max_cpus = 6, .max_gpus = 3};  // One largest machine.
   core_ = std::make_unique<jobtracker::Core>(settings, std::move(snapshot), now());
   served_at_start_ = served();

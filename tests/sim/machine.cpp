@@ -82,6 +82,8 @@ void Machine::advance() {
   tasktracker::Effects effects = core_->advance(now());
   for (const JobId job : effects.release) discard_map_output(job);
   for (tasktracker::StartAttempt& order : effects.starts) start_attempt(std::move(order));
+  for (const tasktracker::MeetNodes& order : effects.meetings) meet(order);
+  for (const tasktracker::AdjustAttempt& order : effects.adjustments) adjust_attempt(order);
   for (const tasktracker::StopAttempt& order : effects.stops) stop_attempt(order);
   for (const tasktracker::AttemptId id : effects.commits) rename(slots_.at(id));
   for (const tasktracker::AttemptId id : effects.forget) {
@@ -116,7 +118,8 @@ void Machine::advance() {
 // An ended attempt may still be in the core's ledger, since its event takes a moment.
 void Machine::check_accounts() const {
   ResourceLedger unused(options.info.capacity);
-  for (const Run* run : running()) unused.take(run->order.launch.need(*run->order.program));
+  for (const Run* run : running())
+    unused.take(run->order.launch.need(*run->order.program), run->order.launch.shared_units);
   require(unused.fits(core_->available()), "the accounts add up",
           "{} counts as free what its processes use", name());
   require(!slots_.empty() || core_->available() == options.info.capacity, "the accounts add up",

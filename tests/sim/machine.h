@@ -25,6 +25,8 @@ struct Fate {
   bool kills_tasktracker = false;
   FaultOf fault = FaultOf::task;
   bool starts_nowhere = false;
+  bool requeues = false;
+  Duration preparation = std::chrono::milliseconds{20};  ///< Until a node is ready to meet.
   std::uint64_t memory = 0;  ///< What it needs, from half of its length on.
 };
 
@@ -73,6 +75,7 @@ class Machine {
     Fate fate;
     World::EventId end;
     bool stopped = false;
+    std::optional<Instant> began;  ///< Its command.
   };
 
   /// By this machine's own monotonic clock.
@@ -93,12 +96,18 @@ class Machine {
 
   // machine_attempts.cpp
   void start_attempt(tasktracker::StartAttempt order);
+  void act_out(Slot& slot);
+  void adjust_attempt(const tasktracker::AdjustAttempt& order);
   void stop_attempt(const tasktracker::StopAttempt& order);
   void end_attempt_after(Slot& slot, Duration delay, AttemptState state);
   void end_attempt(Slot& slot, AttemptState state);
   void use_memory(Slot& slot);
   void report_progress(Run& run, std::int64_t count);
   void rename(const Slot& slot);
+
+  // machine_nodes.cpp
+  void prepare_node(Slot& slot);
+  void meet(const tasktracker::MeetNodes& order);
 
   // machine_shuffle.cpp
   std::string address() const { return name() + ":9"; }

@@ -20,7 +20,7 @@ void Machine::start_attempt(tasktracker::StartAttempt order) {
     fate.end = AttemptState::failed;
   }
   std::string output = fmt::format("{}/{}", raw(launch.id), raw(order.store));
-  output.resize(fate.output_bytes, '.');
+  output.resize(launch.rank > 0U ? 0 : fate.output_bytes, '.');
 
   Slot& slot = slots_[order.id];
   slot.fate = fate;
@@ -36,6 +36,13 @@ void Machine::start_attempt(tasktracker::StartAttempt order) {
   for (const LaunchId stale : slot.run->order.launch.superseded) {
     removed_drafts_.emplace(slot.run->order.store, stale);
   }
+  slot.run->order.launch.rank ? prepare_node(slot) : act_out(slot);
+}
+
+void Machine::act_out(Slot& slot) {
+  const Fate& fate = slot.fate;
+  slot.began = world_.now();
+  slot.run->requeued = fate.requeues;
   if (fate.kills_tasktracker) {
     world_.after(world_.random.up_to(fate.length), tasks_, [this, run = slot.run] {
       if (run->end) return;
@@ -78,7 +85,7 @@ void Machine::use_memory(Slot& slot) {
 
 std::shared_ptr<const Run> Machine::make_endless(tasktracker::AttemptId id) {
   Slot& slot = slots_.at(id);
-  if (slot.stopped) return nullptr;
+  if (slot.stopped || !slot.began) return nullptr;
   world_.cancel(slot.end);
   end_attempt_after(slot, 24h, slot.fate.end);
   return slot.run;
@@ -91,6 +98,19 @@ void Machine::report_progress(Run& run, std::int64_t count) {
     core_->on_progress(id, progress);
     advance_soon();
   });
+}
+
+/// A limit only ever ends an attempt sooner than its fate would.
+void Machine::adjust_attempt(const tasktracker::AdjustAttempt& order) {
+  Slot& slot = slots_.at(order.id);
+  const Duration limit = order.adjustment.time_limit.value_or(Duration{});
+  world_.count(Holding::signal, !order.adjustment.signal.empty());
+  if (limit == Duration{} || !slot.began || slot.run->end || *slot.began + limit >= slot.end.first)
+    return;
+  world_.count(Holding::changed_time_limit);
+  world_.cancel(slot.end);
+  end_attempt_after(slot, std::max(*slot.began + limit - world_.now(), Duration{}),
+                    AttemptState::failed);
 }
 
 void Machine::stop_attempt(const tasktracker::StopAttempt& order) {
@@ -120,13 +140,14 @@ void Machine::end_attempt(Slot& slot, AttemptState state) {
     end.result.out.size = run->output.size();
     end.uploading = run->output.size() > max_inline_output;
     if (!end.uploading) end.result.out.data = run->output;
-    end.staged = run->writes_file() && run->fault == FaultOf::task &&
+    end.staged = run->writes_file() && run->has_begun() && run->fault == FaultOf::task &&
                  (state == AttemptState::succeeded || !run->is_reduce());
   }
   end.result.used_memory = end.result.peak_memory = slot.fate.memory;
   end.result.past_memory_limit = run->past_memory_limit && state == AttemptState::failed;
   end.result.missing = run->missing;
-  end.result.command_started = run->fault == FaultOf::task;
+  end.result.requeued = run->requeued;
+  end.result.command_started = run->fault == FaultOf::task && run->has_begun();
   if (state == AttemptState::failed) end.result.fault = run->fault;
   world_.after({}, peer_.process, [this, run, end = std::move(end)]() mutable {
     if (run->is_map() && run->end == AttemptState::succeeded) keep_output(run);

@@ -79,6 +79,7 @@ int run_seeds(const Batch& batch) {
   bool covered = print_tallies<Fault>("faults", tallies);
   covered &= print_tallies<Row>("rows of the reconciliation table", tallies);
   covered &= print_tallies<Feature>("features", tallies);
+  covered &= print_tallies<Holding>("what tasks hold", tallies);
   if (failures > 0) fmt::print(stderr, "`simulate replay SEED` shows what happened\n");
   if (batch.must_cover && !covered) fmt::print(stderr, "something above never occurred\n");
   return failures > 0 || (batch.must_cover && !covered) ? 1 : 0;

@@ -8,32 +8,50 @@
 namespace muster::sim {
 namespace {
 
-void check_room(const Machine& machine) {
-  const tasktracker::CoreOptions& options = machine.options;
-  ResourceLedger left(options.info.capacity);
-  std::set<std::pair<std::string, std::string>> held;
+constexpr std::string_view units_hold = "no unit is held twice";
+
+void check_units(const Machine& machine) {
+  const Units& offered = machine.options.info.units;
+  std::map<std::pair<std::string, std::string>, double> loads;
+  std::set<std::uint32_t> pinned;
   for (const Run* run : machine.running()) {
     const Resources need = run->order.launch.need(*run->order.program);
-    require(left.fits(need), "nothing is oversubscribed", "{} is", machine.name());
-    left.take(need);
-    for (const auto& [resource, count] : need.named) {
-      if (!options.units.contains(resource)) continue;
+    const std::uint64_t id = raw(run->order.launch.id);
+    for (const auto& [resource, all] : offered) {
+      if (!need.has(resource)) continue;
+      const bool is_share = need.shares.contains(resource);
       const std::vector<std::string>& units = run->order.units.at(resource);
-      require(units.size() == count, "no unit is held twice", "#{} has too few or too many",
-              raw(run->order.launch.id));
+      require(units.size() == (is_share ? 1 : need.named.at(resource)), units_hold,
+              "#{} has too few or too many", id);
       for (const std::string& unit : units) {
-        require(std::ranges::count(options.units.at(resource), unit) == 1 &&
-                    held.emplace(resource, unit).second,
-                "no unit is held twice", "{} {} on {}", resource, unit, machine.name());
+        const double load = loads[{resource, unit}] += is_share ? need.shares.at(resource) : 1;
+        require(std::ranges::count(all, unit) == 1 && load < 1.00001, units_hold, "{} {} on {}",
+                resource, unit, machine.name());
       }
     }
+    const std::size_t before = pinned.size();
+    pinned.insert(run->order.cpus.begin(), run->order.cpus.end());
+    require(pinned.size() - before == (run->order.program->pin ? need.cpus : 0), units_hold,
+            "#{} lacks CPUs of its own", id);
   }
+}
+
+void check_room(const Machine& machine) {
+  ResourceLedger left(machine.options.info.capacity);
+  for (const Run* run : machine.running()) {
+    const Launch& launch = run->order.launch;
+    const Resources need = launch.need(*run->order.program);
+    require(left.fits(need, launch.shared_units), "nothing is oversubscribed", "{} is",
+            machine.name());
+    left.take(need, launch.shared_units);
+  }
+  check_units(machine);
 }
 
 }  // namespace
 
-const Run* Oracle::run_of(LaunchId launch) const {
-  const auto found = runs_.find({head_.store().id(), launch});
+const Run* Oracle::run_of(LaunchId launch, std::uint32_t rank) const {
+  const auto found = runs_.find({head_.store().id(), launch, rank});
   return found == runs_.end() ? nullptr : found->second.get();
 }
 
@@ -42,7 +60,9 @@ void Oracle::on_start(const Machine& machine, const std::shared_ptr<const Run>& 
   world_.count(Feature::run);
   world_.count(Feature::spare, order.launch.spare);
   world_.count(Feature::named_unit, !order.units.empty());
-  require(runs_.emplace(std::pair(order.store, order.launch.id), run).second,
+  world_.count(Holding::shared_unit, !order.launch.shared_units.empty());
+  world_.count(Holding::pinned, !order.cpus.empty());
+  require(runs_.emplace(std::tuple(order.store, order.launch.id, run->rank()), run).second,
           "a launch starts once", "#{} starts again", raw(order.launch.id));
   check_room(machine);
   // One that was under way when its store was replaced may still start, and will be discarded.
@@ -57,25 +77,30 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
   const Ledger::Launch& facts = stored->second;
   const Submitted& job = *ledger.jobs.at(facts.job).submitted;
   const JobOptions& options = job.spec.options;
-  require(!facts.withdrawn || options.speculate, "no task runs again without cause",
-          "#{} starts after it was taken back", id);
+  require(!facts.withdrawn || options.speculate || !run.has_begun(),
+          "no task runs again without cause", "#{} starts after it was taken back", id);
 
   const JobProgram& program = *run.order.program;
   ArraySpec array = job.spec.array;
   const std::vector<Item>& items = array.open ? ledger.jobs.at(facts.job).items : job.items;
   array.items = items.size();
-  require(facts.job == launch.job && facts.session == machine.core()->session() &&
+  const SessionId session = run.rank() == 0 ? facts.session : facts.other_nodes.at(run.rank() - 1);
+  Resources resources = facts.resources;
+  if (facts.all_cpus) resources.cpus = machine.options.info.capacity.cpus;
+  require(facts.job == launch.job && session == machine.core()->session() &&
+              launch.rank.has_value() == (options.nodes > 0) &&
               jobtracker::TaskNumbering(array).number(facts.index) == launch.task &&
               (items.empty() || run.is_reduce() ? Item{} : items.at(facts.index)) == launch.item &&
               program.program.command == job.spec.program.command &&
-              program.program.env == job.env && program.resources == facts.resources,
+              program.program.env == job.env && program.resources == resources,
           "a task is what was submitted", "#{} is not", id);
   check_sources(run);
   if (const std::uint64_t cap = ledger.jobs.at(facts.job).loosest_cap; cap < UINT64_MAX) {
     const std::uint64_t running = std::ranges::count_if(runs_, [&](const auto& entry) {
       const Run& other = *entry.second;
       return other.order.store == run.order.store && other.order.launch.job == launch.job &&
-             !other.end && !ledger.launches.at(other.order.launch.id).unwanted_since;
+             other.rank() == 0 && !other.end &&
+             !ledger.launches.at(other.order.launch.id).unwanted_since;
     });
     require(running <= cap, "--max-running holds", "#{} makes {} of job {}", id, running,
             raw(launch.job));
@@ -87,6 +112,11 @@ void Oracle::check_order(const Machine& machine, const Run& run) const {
   world_.count(Feature::label, !options.require.empty());
   require(std::ranges::includes(info.labels, options.require) &&
               info.feature_level >= current_feature_level,
+          "a task runs where it may", "#{} runs on {}", id, machine.name());
+  world_.count(Holding::chosen_tracker, !options.on.empty() || !options.not_on.empty());
+  require((options.on.empty() || std::ranges::count(options.on, info.host) > 0) &&
+              std::ranges::count(options.not_on, info.host) == 0 &&
+              (!info.reserved || !options.require.empty()),
           "a task runs where it may", "#{} runs on {}", id, machine.name());
   require(program.owner.admin == (program.owner.name == "admin") &&
               isolation_of(program.owner, info.sharing),
@@ -195,10 +225,11 @@ void Oracle::after_commit(const jobtracker::Changes& changes) {
     const MemoryStore::StoredJob& job = stored.at(launch.job);
     launch.resources = job.record.options.resources;
     const jobtracker::TrackerRecord& tracker = head_.store().trackers().at(launch.session);
-    if (job.record.options.all_cpus) launch.resources.cpus = tracker.info.capacity.cpus;
+    launch.all_cpus = job.record.options.all_cpus;
     require(!tracker.lost && !tracker.draining && !tracker.suspended_until,
             "a task runs where it may", "#{} goes to {}", raw(id), tracker.info.name);
     check_memory_claim(job, id, tracker);
+    note_nodes(job, id);
     note_inputs(job, launch);
     note_company(job, job.tasks.at(launch.index), launch);
     check_launch(job, job.tasks.at(launch.index));

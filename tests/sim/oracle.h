@@ -21,6 +21,9 @@ struct Submitted {
   std::vector<std::string> env;  ///< With that of its workflow laid in.
 };
 
+/// Whether a job with these options can run on that tasktracker, whoever owns it.
+bool suits_anybody(const TrackerInfo& info, const JobOptions& options);
+
 /// The history of one store. It outlasts `forget`, and is backed up and restored with the store.
 struct Ledger {
   struct Job {
@@ -42,6 +45,7 @@ struct Ledger {
     // Requests that have reached the jobtracker, and may have been carried out.
     bool kill_asked = false;
     bool forget_asked = false;
+    bool change_asked = false;  ///< Of its needs or its time limit.
     std::uint32_t retries_asked = 0;
 
     /// By the session of a broken machine, and the life of the jobtracker's core.
@@ -53,6 +57,8 @@ struct Ledger {
     jobtracker::TaskIndex index = 0;
     SessionId session{};
     Resources resources;
+    std::vector<SessionId> other_nodes;
+    bool all_cpus = false;
     std::uint64_t memory = 0;
     std::uint64_t memory_limit = 0;
     bool withdrawn = false;  ///< The store has dropped it, as one that never started.
@@ -62,6 +68,7 @@ struct Ledger {
     bool lost_to_culprit = false;  ///< Another task killed its tasktracker.
     bool culprit_was_foreseeable = false;  ///< It is of the same job, or had been lost before.
     bool could_not_start = false;
+    bool requeued = false;
     bool returned_by_timed_machine = false;  ///< Kept here, since a restore knows no earlier run.
     std::optional<Instant> unwanted_since;
 
@@ -95,6 +102,7 @@ class Oracle final : public Witness {
   void check_for_strays(const Machine& machine, Instant moment) const;
 
   void on_start(const Machine& machine, const std::shared_ptr<const Run>& run) override;
+  void on_meeting(const Run& node, const std::vector<NodeContact>& all) override;
   void on_killing_tasktracker(const Run& run) override;
   void on_rename(const Run& run) override;
   void on_release(const Run& map) override;
@@ -120,15 +128,16 @@ class Oracle final : public Witness {
     std::optional<LaunchId> killed_by;
   };
 
-  /// Null unless it has started, as a launch of the present store.
-  const Run* run_of(LaunchId launch) const;
+  /// Null unless it has started on that node, as a launch of the present store.
+  const Run* run_of(LaunchId launch, std::uint32_t rank = 0) const;
   void check_order(const Machine& machine, const Run& run) const;
 
   // oracle_attempts.cpp
   void check_change(const TaskRecord& before, const TaskRecord& after);
   void check_ending(const TaskRecord& task, const AttemptRecord& attempt);
   void check_success(const TaskRecord& task, const AttemptRecord& attempt, const Run* run) const;
-  void check_loss(const AttemptRecord& attempt, const Run* run);
+  void check_loss(const AttemptRecord& attempt);
+  bool may_be_lost(SessionId id, const Run* run);
   void check_launch(const MemoryStore::StoredJob& job, const TaskRecord& task);
   void check_rerun(const TaskRecord& task, const Ledger::Job& facts);
 
@@ -138,13 +147,17 @@ class Oracle final : public Witness {
   void note_culprit(const AttemptRecord& attempt);
   void count_needless_failure(const AttemptRecord& attempt, const Run& run);
   void check_blame(const jobtracker::Changes& changes, const TaskRecord& task);
-  bool has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts,
-                         const TaskRecord& task);
+  bool has_sound_machines(const jobtracker::Changes& changes, const Ledger::Job& facts,
+                          const TaskRecord& task);
 
   // oracle_memory.cpp
   void check_memory_claim(const MemoryStore::StoredJob& job, LaunchId id,
                           const jobtracker::TrackerRecord& tracker);
   void check_memory_failure(const TaskRecord& task, const AttemptRecord& attempt, const Run& run);
+
+  // oracle_nodes.cpp
+  void note_nodes(const MemoryStore::StoredJob& job, LaunchId id);
+  const Run* run_that_ended(const AttemptRecord& attempt) const;
 
   // oracle_jobs.cpp
   void add_jobs(const std::vector<jobtracker::AddedJob>& added);
@@ -166,7 +179,8 @@ class Oracle final : public Witness {
   World& world_;
   const HeadNode& head_;
   std::map<std::string, std::shared_ptr<const Submitted>> submitted_;
-  std::map<std::pair<StoreId, LaunchId>, std::shared_ptr<const Run>> runs_;
+  std::map<std::tuple<StoreId, LaunchId, std::uint32_t>, std::shared_ptr<const Run>>
+      runs_;  ///< And by rank.
   std::map<std::tuple<StoreId, JobId, TaskNumber>, std::vector<LaunchId>> renames_;
   std::map<std::string, std::vector<Item>> adds_;  ///< By their job and their first item.
   std::map<SessionId, Session> sessions_;

@@ -42,8 +42,9 @@ void Oracle::check_change(const TaskRecord& before, const TaskRecord& after) {
     const bool outrun = std::ranges::any_of(after.attempts, [](const AttemptRecord& other) {
       return other.committing || !other.live();
     });
+    world_.count(Holding::withdrawn_nodes, run != nullptr && !attempt.other_nodes.empty());
     require(
-        run_of(attempt.launch) == nullptr || (facts.submitted->spec.options.speculate && outrun),
+        run == nullptr || !run->has_begun() || (facts.submitted->spec.options.speculate && outrun),
         no_rerun, "#{} has started, and is taken back", raw(attempt.launch));
   }
 
@@ -63,6 +64,7 @@ void Oracle::check_change(const TaskRecord& before, const TaskRecord& after) {
     Ledger::Launch& launch = ledger.launches.at(attempt.launch);
     world_.count(Feature::held_result, attempt.live() && attempt.room_is_free);
     launch.could_not_start = !attempt.result.command_started;
+    launch.requeued = attempt.result.requeued;
     launch.may_rename |= attempt.committing;
     if (!launch.unwanted_since && (attempt.kill_grace || !attempt.live())) {
       launch.unwanted_since = world_.now();
@@ -84,7 +86,8 @@ void Oracle::check_change(const TaskRecord& before, const TaskRecord& after) {
 
   const JobOptions& options = facts.submitted->spec.options;
   const std::uint64_t maybe_too_long = std::ranges::count_if(after.attempts, [&](const auto& one) {
-    return !options.time_limit && ledger.launches.at(one.launch).returned_by_timed_machine;
+    return (!options.time_limit || facts.change_asked) &&
+           ledger.launches.at(one.launch).returned_by_timed_machine;
   });
   const auto never_started = std::ranges::count_if(
       after.attempts, [](const auto& one) { return !one.result.command_started; });
@@ -100,8 +103,9 @@ void Oracle::check_change(const TaskRecord& before, const TaskRecord& after) {
 
 void Oracle::check_ending(const TaskRecord& task, const AttemptRecord& attempt) {
   const Ledger::Job& facts = ledger.jobs.at(task.job);
-  const Run* run = run_of(attempt.launch);
+  const Run* run = run_that_ended(attempt);
   const std::uint64_t id = raw(attempt.launch);
+  const bool by_other_node = run != nullptr && run->rank() > 0;
   switch (attempt.result.state) {
     case AttemptState::succeeded:
       return check_success(task, attempt, run);
@@ -109,6 +113,7 @@ void Oracle::check_ending(const TaskRecord& task, const AttemptRecord& attempt) 
       require(run != nullptr &&
                   (run->end == AttemptState::failed || run->rename_failed || run->flooded),
               true_result, "#{} did not fail", id);
+      world_.count(Holding::failed_node, by_other_node);
       if (attempt.result.past_memory_limit) return check_memory_failure(task, attempt, *run);
       require(!attempt.excused || run->fault != FaultOf::task, no_rerun, "#{} is excused", id);
       world_.count(Feature::excused_failure, attempt.excused);
@@ -117,15 +122,20 @@ void Oracle::check_ending(const TaskRecord& task, const AttemptRecord& attempt) 
       return require(facts.kill_asked || facts.submitted->spec.options.speculate, true_result,
                      "nobody killed #{}", id);
     case AttemptState::returned:
+      if (run != nullptr && !run->missing.empty()) note_missing(*run);
+      world_.count(Holding::requeue, attempt.result.requeued);
+      if (attempt.result.requeued)
+        return require(run != nullptr && run->requeued, no_rerun, "#{} did not ask", id);
+      world_.count(Holding::stopped_node, by_other_node);
       ledger.launches.at(attempt.launch).returned_by_timed_machine =
           run != nullptr && run->machine_has_time_limit;
-      if (run != nullptr && !run->missing.empty()) return note_missing(*run);
+      if (run != nullptr && !run->missing.empty()) return;
       world_.count(Feature::handed_back);
       return require(run != nullptr && run->machine_stopped, true_result, "#{} was not stopped",
                      id);
     case AttemptState::lost:
       note_culprit(attempt);
-      return check_loss(attempt, run);
+      return check_loss(attempt);
     case AttemptState::running:
       return;
   }
@@ -134,8 +144,8 @@ void Oracle::check_ending(const TaskRecord& task, const AttemptRecord& attempt) 
 void Oracle::check_success(const TaskRecord& task, const AttemptRecord& attempt,
                            const Run* run) const {
   const std::uint64_t id = raw(attempt.launch);
-  require(run != nullptr && run->end == AttemptState::succeeded, true_result, "#{} did not succeed",
-          id);
+  require(run != nullptr && run->end == AttemptState::succeeded && !run->requeued, true_result,
+          "#{} did not succeed", id);
   require(attempt.progress.counters == run->progress.counters, true_result, "the counters of #{}",
           id);
   check_shuffle(attempt, *run);
@@ -154,22 +164,29 @@ void Oracle::check_success(const TaskRecord& task, const AttemptRecord& attempt,
           "the file of #{} is overwritten", id);
 }
 
-void Oracle::check_loss(const AttemptRecord& attempt, const Run* run) {
-  const Session& session = sessions_[attempt.session];
+void Oracle::check_loss(const AttemptRecord& attempt) {
   const std::string& cause = attempt.result.error;
   world_.count(Row::lost_by_silence, cause.find("silent") != std::string::npos);
   world_.count(Row::lost_with_old_session, cause.find("in its place") != std::string::npos);
-  if (run != nullptr && run->end == AttemptState::lost) return;
-  // A jobtracker that crashes on a full disk forgets the kills that it could not store.
-  if (run != nullptr && run->killed_on_full_disk) return;
+  if (may_be_lost(attempt.session, run_of(attempt.launch))) return;
+  for (std::uint32_t rank = 1; const jobtracker::NodeRecord& node : attempt.other_nodes) {
+    if (may_be_lost(node.session, run_of(attempt.launch, rank++)))
+      return world_.count(Holding::lost_node);
+  }
+  require(false, "running tasks survive the jobtracker, and a polite stop charges nothing",
+          "#{} is lost ({})", raw(attempt.launch), cause);
+}
 
-  require(!session.took_leave || run == nullptr, "a polite stop charges nothing", "#{} is lost",
-          raw(attempt.launch));
+bool Oracle::may_be_lost(SessionId id, const Run* run) {
+  if (run != nullptr && run->end == AttemptState::lost) return true;
+  // A jobtracker that crashes on a full disk forgets the kills that it could not store.
+  if (run != nullptr && run->killed_on_full_disk) return true;
+
+  const Session& session = sessions_[id];
+  if (session.took_leave && run != nullptr) return false;
   const Duration silence = head_.served() - std::max(session.last_heard, head_.served_at_start());
-  require(session.over || session.challenged ||
-              silence + head_.settings.interval() > head_.settings.expiry,
-          "running tasks survive the jobtracker", "#{} is lost after {} ms of silence ({})",
-          raw(attempt.launch), silence.count() / 1000, cause);
+  return session.over || session.challenged ||
+         silence + head_.settings.interval() > head_.settings.expiry;
 }
 
 void Oracle::check_launch(const MemoryStore::StoredJob& job, const TaskRecord& task) {
@@ -206,7 +223,8 @@ void Oracle::check_rerun(const TaskRecord& task, const Ledger::Job& facts) {
   });
   const std::uint64_t lost = attempts_in(task, AttemptState::lost);
   const std::uint64_t returned = std::ranges::count_if(task.attempts, [this](const auto& one) {
-    return one.result.state == AttemptState::returned && !ledger.launches.at(one.launch).has_missed;
+    const Ledger::Launch& launch = ledger.launches.at(one.launch);
+    return one.result.state == AttemptState::returned && !launch.has_missed && !launch.requeued;
   });
   world_.count(Feature::speculation, live > 1);
   world_.count(Feature::rerun_after_failure, failed > 0);

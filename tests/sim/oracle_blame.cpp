@@ -10,6 +10,16 @@ constexpr std::string_view own_fault = "no task fails for another's fault";
 
 }  // namespace
 
+bool suits_anybody(const TrackerInfo& info, const JobOptions& options) {
+  return info.sharing == Sharing{.confines = true, .network = true} &&
+         ResourceLedger(info.capacity).fits(options.resources) &&
+         std::ranges::includes(info.labels, options.require) &&
+         info.feature_level >= current_feature_level &&
+         (!info.reserved || !options.require.empty()) &&
+         (options.on.empty() || std::ranges::count(options.on, info.host) > 0) &&
+         std::ranges::count(options.not_on, info.host) == 0;
+}
+
 void Oracle::on_killing_tasktracker(const Run& run) {
   if (run.order.store != head_.store().id()) return;
   const LaunchId launch = run.order.launch.id;
@@ -35,8 +45,11 @@ void Oracle::note_culprit(const AttemptRecord& attempt) {
 
 void Oracle::note_company(const MemoryStore::StoredJob& job, const TaskRecord& task,
                           Ledger::Launch& launch) {
-  if (sessions_[launch.session].defect != Defect::fails_at_once || !task.unfit_trackers.empty())
+  // Of several nodes, nobody can tell which one a command fails on.
+  if (sessions_[launch.session].defect != Defect::fails_at_once || !task.unfit_trackers.empty() ||
+      job.record.options.nodes > 0) {
     return;
+  }
   bool runs_elsewhere = false;
   for (const auto& [index, other] : job.tasks) {
     for (const AttemptRecord& attempt : other.attempts) {
@@ -60,32 +73,30 @@ void Oracle::count_needless_failure(const AttemptRecord& attempt, const Run& run
           "{} has failed {} tasks of job {}", info.name, failures, raw(launch.job));
 }
 
-/// Whether the job could have had one without a defect, both before and after the transaction.
-bool Oracle::has_sound_machine(const jobtracker::Changes& changes, const Ledger::Job& facts,
-                               const TaskRecord& task) {
+/// Whether the job could have had enough without a defect, both before and after the transaction.
+bool Oracle::has_sound_machines(const jobtracker::Changes& changes, const Ledger::Job& facts,
+                                const TaskRecord& task) {
   const JobOptions& options = facts.submitted->spec.options;
-  return std::ranges::any_of(head_.store().trackers(), [&](const auto& entry) {
+  const auto sound = std::ranges::count_if(head_.store().trackers(), [&](const auto& entry) {
     const jobtracker::TrackerRecord& tracker = entry.second;
-    ResourceLedger capacity(tracker.info.capacity);
     return sessions_[tracker.session].defect == Defect::none && !tracker.lost &&
            !tracker.draining && !tracker.suspended_until && !tracker.lifetime &&
-           tracker.info.sharing == Sharing{.confines = true} && capacity.fits(options.resources) &&
-           tracker.info.capacity.memory > task.outgrown &&
-           std::ranges::includes(tracker.info.labels, options.require) &&
-           tracker.info.feature_level >= current_feature_level &&
+           suits_anybody(tracker.info, options) && tracker.info.capacity.memory > task.outgrown &&
            std::ranges::count(changes.removed_trackers, tracker.session) == 0 &&
            std::ranges::count(changes.trackers, tracker.session,
                               &jobtracker::TrackerRecord::session) == 0;
   });
+  return sound >= std::max(options.nodes, 1U);
 }
 
 void Oracle::check_blame(const jobtracker::Changes& changes, const TaskRecord& task) {
   const Ledger::Job& facts = ledger.jobs.at(task.job);
-  if (facts.retries_asked > 0) return;  // One may change what the job asks for.
+  if (facts.retries_asked > 0 || facts.change_asked)
+    return;  // One may change what the job asks for.
   const AttemptRecord& last = task.attempts.at(task.accepted.value() - 1);
-  const Run* run = run_of(last.launch);
+  const Run* run = run_that_ended(last);
   if (last.result.state == AttemptState::failed && run != nullptr && run->fault != FaultOf::task) {
-    require(run->starts_nowhere || !has_sound_machine(changes, facts, task), own_fault,
+    require(run->starts_nowhere || !has_sound_machines(changes, facts, task), own_fault,
             "{}[{}] could have started on another machine", raw(task.job), task.index);
   }
   const auto is_collateral = [this](const AttemptRecord& attempt) {

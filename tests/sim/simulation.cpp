@@ -40,6 +40,11 @@ class Simulation {
  private:
   const std::map<JobId, MemoryStore::StoredJob>& jobs() const { return head_.store().jobs(); }
 
+  bool fits_somewhere(JobId id) const {
+    const MemoryStore::StoredJob& job = jobs().at(id);
+    return workload_.fits_somewhere(job.record.options, job.definition->user);
+  }
+
   void weather_the_storm() {
     Random& random = world_.random;
     head_.settings.expiry = random.one_of<Duration>({2s, 6s, 30s});
@@ -90,7 +95,7 @@ class Simulation {
       if (job.record.options.hold) clients_.update({.job = id, .hold = false});
       const auto& growth = job.record.growth;
       if (growth && !growth->closed && job.definition->lines_from == JobId{}) clients_.close(id);
-      if (!has_ended(job.record.state) && !Workload::fits_somewhere(job.record.options)) {
+      if (!has_ended(job.record.state) && !fits_somewhere(id)) {
         clients_.kill({.job = id});
       }
     }
@@ -119,7 +124,7 @@ class Simulation {
     if (facts.has_succeeded) return true;
     const JobId source = facts.forgotten ? JobId{} : jobs().at(id).definition->lines_from;
     if (source != JobId{} && !facts.has_all_items && !jobs().contains(source)) return false;
-    return !facts.forgotten && Workload::fits_somewhere(facts.submitted->spec.options) &&
+    return !facts.forgotten && fits_somewhere(id) &&
            std::ranges::all_of(facts.parents, [this](const auto& parent) {
              return parent.second == DependencyKind::after_any || can_succeed(parent.first);
            });

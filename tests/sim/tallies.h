@@ -33,6 +33,11 @@ BOOST_DEFINE_ENUM_CLASS(Feature, job, workflow, uploaded_items, repeated_submit,
                         memory_estimate, add, repeated_add, uploaded_add, add_by_task, add_by_rerun,
                         lines_from, resumed_lines)
 
+/// Of what a task holds, and for how long.
+BOOST_DEFINE_ENUM_CLASS(Holding, shared_unit, pinned, chosen_tracker, meeting, withdrawn_nodes,
+                        failed_node, lost_node, stopped_node, requeue, changed_needs,
+                        changed_time_limit, signal)
+
 class Tallies {
  public:
   template <class Kind>
@@ -44,7 +49,7 @@ class Tallies {
   template <class... Kinds>
   using Counts = std::tuple<std::map<Kinds, std::uint64_t>...>;
 
-  Counts<Fault, Row, Feature> counts_;
+  Counts<Fault, Row, Feature, Holding> counts_;
 };
 
 }  // namespace muster::sim

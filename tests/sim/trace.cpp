@@ -26,6 +26,8 @@ std::string line_of(const Actions& actions) {
     text += fmt::format(" {} #{}", launch.spare ? "spare" : "launch", raw(launch.id));
   }
   text += listed("give back", actions.give_back);
+  for (const Meeting& meeting : actions.meetings)
+    text += fmt::format(" meet #{}", raw(meeting.launch));
   for (const Kill& kill : actions.kills) text += fmt::format(" kill #{}", raw(kill.launch));
   return text + listed("commit", actions.commit) + listed("acknowledge", actions.acknowledge) +
          (actions.shut_down ? " shut down" : "");
@@ -38,6 +40,9 @@ std::string line_of(const jobtracker::TaskRecord& task) {
     text += fmt::format("; #{} on {} {}{}", raw(attempt.launch), attempt.tracker,
                         attempt.started ? word(attempt.result.state) : "sent",
                         attempt.live() && attempt.committing ? ", committing" : "");
+    for (const jobtracker::NodeRecord& node : attempt.other_nodes)
+      text += fmt::format(", with {} {}", node.tracker,
+                          node.result ? word(node.result->state) : "live");
   }
   return text;
 }
@@ -75,6 +80,7 @@ void trace_heartbeat(const World& world, std::string_view who, const Heartbeat& 
   std::string news;
   for (const AttemptReport& report : heartbeat.reports) {
     news += fmt::format(" #{} {}", raw(report.launch), word(report.phase));
+    if (report.contact) news += " (ready)";
     if (report.result) news += fmt::format(" ({})", word(report.result->state));
   }
   if (heartbeat.presence != Presence::serving) news += fmt::format(" {}", word(heartbeat.presence));

@@ -28,17 +28,24 @@ struct Run {
   bool past_memory_limit = false;
   bool starts_nowhere = false;
   bool killed_on_full_disk = false;
+  bool requeued = false;
+  bool has_met = false;  ///< Of a node: it has been told of the others.
 
   std::vector<std::string> served_at;               ///< Of a map whose machine has kept its output.
   std::vector<std::shared_ptr<const Run>> fetched;  ///< The maps whose output a reduce has got...
   std::vector<MapOutput> missing;                   ///< ...and those that it could not get.
 
+  std::uint32_t rank() const { return order.launch.rank.value_or(0); }
+  /// Whether anything of the task may have run.
+  bool has_begun() const { return !order.launch.rank || has_met; }
   bool is_map() const { return order.program->array.reducers > 0 && !is_reduce(); }
   bool is_reduce() const {
     const ArraySpec& array = order.program->array;
     return array.reducers > 0 && order.launch.task > array.items;
   }
-  bool writes_file() const { return !is_map() && !order.program->program.stdout_path.empty(); }
+  bool writes_file() const {
+    return !is_map() && rank() == 0 && !order.program->program.stdout_path.empty();
+  }
 };
 
 class Witness {
@@ -46,6 +53,7 @@ class Witness {
   virtual ~Witness() = default;
 
   virtual void on_start(const Machine& /*machine*/, const std::shared_ptr<const Run>& /*run*/) {}
+  virtual void on_meeting(const Run& /*node*/, const std::vector<NodeContact>& /*all*/) {}
   virtual void on_end(const Run& /*run*/) {}
   /// It is about to end its whole tasktracker.
   virtual void on_killing_tasktracker(const Run& /*run*/) {}

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/job/needs.h"
+
 namespace muster::sim {
 
 using namespace std::chrono_literals;
@@ -47,7 +49,12 @@ Workload::Workload(Cluster& cluster, Oracle& oracle)
               .typo = seldom(),
               .growing_memory = often(),
               .hungry = often(),
-              .open = often() / 2};
+              .open = often() / 2,
+              .shares = often(),
+              .nodes = often() / 2,
+              .pin = often() / 2,
+              .choice = seldom(),
+              .requeue = often() / 4};
 
   const std::uint32_t machines = random_.between(1, 5);
   const bool names_clash = random_.percent(20);
@@ -79,9 +86,17 @@ void Workload::add_machine(std::size_t number, bool names_clash) {
           .feature_level = current_feature_level - (!first && random_.percent(5) ? 1 : 0),
           .host = host,
           .sharing = {.confines = first || random_.percent(92),
-                      .only_user = !first && random_.percent(5) ? "ana" : ""}}};
+                      .only_user = !first && random_.percent(5) ? "ana" : "",
+                      .network = first || random_.percent(92)},
+          .reserved = !first && random_.percent(5),
+          .can_pin = true}};
+  options.read_topology = [cpus = options.info.capacity.cpus] {
+    tasktracker::Topology topology;
+    for (std::uint32_t cpu = 0; cpu < cpus; ++cpu) topology.cpus.push_back({cpu, cpu / 2, cpu / 4});
+    return topology;
+  };
   if (first || random_.percent(40)) {
-    options.units["gpu"] = {"0", "1", "2"};
+    options.info.units["gpu"] = {"0", "1", "2"};
     options.info.capacity.named = {{"gpu", 3}, {"licence", 2}};
   }
   if (random_.percent(10)) options.idle_timeout = random_.spread(200ms, 10s);
@@ -90,8 +105,12 @@ void Workload::add_machine(std::size_t number, bool names_clash) {
                                  std::bind_front(&Workload::fate_of, this), std::move(options));
 }
 
-bool Workload::fits_somewhere(const JobOptions& options) {
-  return options.resources.cpus <= widest_task;
+bool Workload::fits_somewhere(const JobOptions& options, const std::string& user) const {
+  if (options.nodes > 1 && user == "bo") return false;  // Her limits may not allow it.
+  const auto suited = std::ranges::count_if(cluster_.machines, [&options](const Machine& machine) {
+    return suits_anybody(machine.options.info, options);
+  });
+  return suited >= std::max(options.nodes, 1U);
 }
 
 SubmitWorkflowRequest Workload::next_submit() {
@@ -120,6 +139,7 @@ NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
       .doomed_task = random_.percent(chances_.stragglers / 2) ? random_.between(1, 3) : 0,
       .counts = random_.percent(chances_.counters),
       .has_typo = random_.percent(chances_.typo),
+      .requeues = random_.percent(chances_.requeue),
       .task_with_bad_path = random_.percent(chances_.typo)
                                 ? std::optional<TaskNumber>(random_.between(1, 3))
                                 : std::nullopt,
@@ -137,7 +157,8 @@ NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
     add_dependency(spec, siblings);
   }
   if (random_.percent(chances_.open)) make_open(spec, siblings);
-  if (!spec.array.open && random_.percent(chances_.map_reduce)) make_map_reduce(spec);
+  if (!spec.array.open && spec.options.nodes == 0 && random_.percent(chances_.map_reduce))
+    make_map_reduce(spec);
   for (std::uint64_t place = 1; place <= spec.array.items; ++place) {
     job.items.push_back({.text = fmt::format("{}-{}", name, place)});
   }
@@ -203,6 +224,10 @@ JobOptions Workload::make_options() {
   }
   if (random_.percent(chances_.named)) need.named["gpu"] = random_.between(1, 2);
   if (random_.percent(chances_.named / 2)) need.named["licence"] = 1;
+  for (const char* resource : {"gpu", "licence"}) {
+    if (random_.percent(chances_.shares / 2))
+      set_amount(need, resource, random_.one_of({0.25, 0.5, 0.6}));
+  }
   if (random_.percent(chances_.label)) options.require["zone"] = "a";
   if (random_.percent(chances_.priority)) options.priority = random_.one_of({-1, 1, 2});
   if (random_.percent(chances_.max_running)) options.max_running = random_.between(1, 6);
@@ -213,7 +238,18 @@ JobOptions Workload::make_options() {
   if (random_.percent(chances_.max_failures)) options.max_failures = random_.between(1, 3);
   options.speculate = random_.percent(chances_.speculate);
   if (random_.percent(chances_.max_lost)) options.max_lost = random_.between(0, 1);
+  choose_machines(options);
   return options;
+}
+
+void Workload::choose_machines(JobOptions& options) {
+  options.pin = random_.percent(chances_.pin);
+  if (random_.percent(chances_.choice)) options.on = {"node1", "node3"};
+  if (random_.percent(chances_.choice)) options.not_on = {"node2"};
+  if (!random_.percent(chances_.nodes)) return;
+  options.nodes = random_.between(1, std::min<std::size_t>(cluster_.machines.size(), 3));
+  options.speculate = options.auto_memory = false;
+  options.max_memory = 0;
 }
 
 void Workload::add_dependency(JobSpec& spec, const std::vector<NewJob>& siblings) {
@@ -286,7 +322,9 @@ Fate Workload::fate_of(const Machine& machine, const tasktracker::StartAttempt& 
             .ignores_sigterm = random_.percent(20),
             .rename_fails = random_.percent(chances_.rename_failure),
             .floods = random_.percent(chances_.flood),
-            .kills_tasktracker = culprit_ == std::pair(job, order.launch.task)};
+            .kills_tasktracker = culprit_ == std::pair(job, order.launch.task),
+            .requeues = habits.requeues && order.launch.attempt <= 2,
+            .preparation = random_.spread(100us, 2s)};
   if (habits.most_memory > 0) {
     fate.memory = (1 + order.launch.task * 11 % habits.most_memory) * memory_unit / 4;
   }
@@ -296,6 +334,7 @@ Fate Workload::fate_of(const Machine& machine, const tasktracker::StartAttempt& 
     fate.length = std::min<Duration>(fate.length * 20 + 2s, 40s);
   }
   if (doomed || random_.percent(habits.failure_percent)) fate.end = AttemptState::failed;
+  if (order.launch.rank > 0U && random_.percent(80)) fate.end = AttemptState::succeeded;
   if (random_.percent(chances_.runner_crash)) fate.end = AttemptState::lost;
   return fate;
 }

@@ -14,12 +14,12 @@ namespace muster::sim {
 
 class Workload {
  public:
-  /// Adds the machines. The first can run any job for which fits_somewhere() is true.
+  /// Adds the machines. The first can run most jobs.
   Workload(Cluster& cluster, Oracle& oracle);
 
   /// One job or several, which may depend on each other and on what the store holds.
   SubmitWorkflowRequest next_submit();
-  static bool fits_somewhere(const JobOptions& options);
+  bool fits_somewhere(const JobOptions& options, const std::string& user) const;
 
   /// From now on runners and renames do not fail.
   void stop_faults() { chances_.runner_crash = chances_.rename_failure = 0; }
@@ -32,7 +32,7 @@ class Workload {
     std::uint32_t workflow, dependency, items, wide, memory, named, label, unfit, priority,
         max_running, hold, time_limit, retries, max_failures, speculate, max_lost, file, counters,
         large_output, failing, stragglers, short_tasks, runner_crash, rename_failure, map_reduce,
-        flood, typo, growing_memory, hungry, open;
+        flood, typo, growing_memory, hungry, open, shares, nodes, pin, choice, requeue;
   };
 
   struct Habits {
@@ -42,6 +42,7 @@ class Workload {
     TaskNumber doomed_task = 0;  ///< It is slow, and always fails.
     bool counts = false;
     bool has_typo = false;
+    bool requeues = false;  ///< Its first attempts do.
     std::optional<TaskNumber> task_with_bad_path;
     std::uint64_t most_memory = 0;  ///< In quarters of a `memory_unit`.
   };
@@ -52,6 +53,7 @@ class Workload {
   void make_open(JobSpec& spec, const std::vector<NewJob>& siblings);
   void make_map_reduce(JobSpec& spec);
   JobOptions make_options();
+  void choose_machines(JobOptions& options);
   void add_dependency(JobSpec& spec, const std::vector<NewJob>& siblings);
   FaultOf fault_at_start(const Machine& machine, const Habits& habits, const Launch& launch);
   Fate fate_of(const Machine& machine, const tasktracker::StartAttempt& order);

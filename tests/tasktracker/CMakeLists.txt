@@ -1,7 +1,9 @@
 muster_add_test(tasktracker_core_test SOURCES call_queues_test.cpp core_stop_test.cpp core_test.cpp
                 LIBRARIES tasktracker_core)
-muster_add_test(tasktracker_setup_test SOURCES isolation_test.cpp run_record_test.cpp setup_test.cpp
-                LIBRARIES tasktracker_shell e2e_support)
+muster_add_test(
+  tasktracker_setup_test
+  SOURCES isolation_test.cpp pinning_test.cpp run_record_test.cpp setup_test.cpp time_limit_test.cpp
+  LIBRARIES tasktracker_shell e2e_support)
 muster_add_test(
   mapreduce_test
   SOURCES mapreduce/engine_test.cpp mapreduce/local_job.cpp mapreduce/model_test.cpp

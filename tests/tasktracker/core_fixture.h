@@ -37,8 +37,9 @@ inline AttemptEnd ending(AttemptState state) { return {.result = {.state = state
 class TrackerCore : public testing::Test {
  protected:
   static CoreOptions defaults() {
-    return {.info = {.name = "n1", .capacity = {.cpus = 2, .named = {{"gpu", 2}}}},
-            .units = {{"gpu", {"3", "5"}}},
+    return {.info = {.name = "n1",
+                     .capacity = {.cpus = 2, .named = {{"gpu", 2}}},
+                     .units = {{"gpu", {"3", "5"}}}},
             .seed = 1};
   }
 

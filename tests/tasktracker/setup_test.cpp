@@ -117,8 +117,8 @@ TEST(Offer, FlagsReplaceWhatWasFound) {
   const CoreOptions offer = offer_of(
       {"--cpus", "99", "--memory", "2G", "--resource", "gpu=7", "--resource", "licence:4"});
   EXPECT_EQ(offer.info.capacity, (Resources{99, 2 * gibibyte, {{"gpu", 1}, {"licence", 4}}}));
-  EXPECT_EQ(offer.units, (Units{{"gpu", {"7"}}}));
-  EXPECT_EQ(offer_of({"--resource", "gpu:1"}).units, (Units{{"gpu", {"2"}}}));
+  EXPECT_EQ(offer.info.units, (Units{{"gpu", {"7"}}}));
+  EXPECT_EQ(offer_of({"--resource", "gpu:1"}).info.units, (Units{{"gpu", {"2"}}}));
   EXPECT_THAT(offer_of({"--resource", "gpu:0"}).info.capacity.named, IsEmpty());
 }
 

@@ -36,13 +36,23 @@ void note_up_to_date(Console& console, const JobStatus& job) {
                            plural(job.tasks.total, "task")));
 }
 
-void check_fit(JobClient& client, const Resources& wanted) {
+void check_fit(JobClient& client, const JobOptions& options) {
+  if (options.nodes > 1)
+    throw UsageError("--nodes needs a lasting cluster: --local has one tasktracker");
+  Resources wanted = options.resources;
+  for (const auto& [name, share] : wanted.shares) wanted.named[name] = 1;
   for (const TrackerStatus& tracker : client.get_trackers().trackers) {
     if (wanted.cpus > tracker.cpus) {
       throw UsageError(
           fmt::format("a task asks for {0} CPUs, and the local cluster has {1}; "
                       "ask for fewer, or add --cpus-total {0}",
                       wanted.cpus, tracker.cpus));
+    }
+    if (options.pin && !tracker.can_pin) {
+      throw UsageError(
+          fmt::format("--pin cannot give {} slots CPUs of their own on this machine; ask for fewer "
+                      "with -j or --cpus-total",
+                      tracker.cpus));
     }
     if (wanted.memory > tracker.memory) {
       throw UsageError(fmt::format("--memory asks for {}, and this machine offers {}",

@@ -13,7 +13,7 @@ namespace muster::jobclient {
 inline constexpr std::chrono::seconds shutdown_timeout{7};
 
 /// Whether the tasktracker of `--local` can ever run such a task.
-void check_fit(JobClient& client, const Resources& wanted);
+void check_fit(JobClient& client, const JobOptions& options);
 void check_fetch(Context& context, const Arguments& arguments, bool collects);
 void refuse_json(const Context& context);
 

@@ -110,7 +110,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
     const JobSpec& spec = draft.job.spec;
     slots = std::max(slots, draft.local_cpus);
     uses_all_cores |= !draft.local_cpus;
-    hand_out_gpus |= spec.options.resources.named.contains(gpu_resource);
+    hand_out_gpus |= spec.options.resources.has(gpu_resource);
     if (spec.program.collect.empty() || !arguments.has("fetch")) continue;
     folders.try_emplace(spec.name, fmt::format("{}/{}", arguments.text("fetch"), spec.name));
   }
@@ -121,7 +121,7 @@ ExitCode run_workflow(Context& context, const Arguments& arguments) {
     context.use_cluster(cluster.emplace(cpus ? cpus : slots, hand_out_gpus).dir());
     for (const JobDraft& draft : workflow.jobs) {
       try {
-        check_fit(context.client(), draft.job.spec.options.resources);
+        check_fit(context.client(), draft.job.spec.options);
       } catch (const UsageError& error) {
         throw UsageError(fmt::format("job {}: {}", quote(draft.job.spec.name), error.what()));
       }

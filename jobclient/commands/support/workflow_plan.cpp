@@ -31,6 +31,8 @@ void check_workflow_for_local(const WorkflowDraft& workflow) {
     };
     if (spec.options.hold) refuse("\"hold\"");
     if (!spec.options.require.empty()) refuse("\"require\"");
+    if (!spec.options.on.empty() || !spec.options.not_on.empty())
+      refuse("a choice of tasktrackers");
     for (const Dependency& dependency : spec.dependencies) {
       if (places.contains(dependency.name)) continue;
       refuse(fmt::format("waiting for {}, which is no job of the file,", quote(dependency.name)));

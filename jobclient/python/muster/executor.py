@@ -35,7 +35,8 @@ T = TypeVar("T")
 
 _OPTIONS = frozenset(
     "name cpus memory gpus resource require priority max_running hold time_limit retries "
-    "retry_delay max_failures max_lost speculate cwd env export after after_any".split()
+    "retry_delay max_failures max_lost speculate cwd env export after after_any "
+    "pin on not_on begin".split()
 )
 
 

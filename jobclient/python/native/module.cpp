@@ -122,10 +122,9 @@ void bind_drafts(nb::module_& module) {
                    [](const JobDraft& draft) { return draft.job.spec.options.resources.cpus; })
       .def_prop_ro("cwd",
                    [](const JobDraft& draft) { return to_bytes(draft.job.spec.program.cwd); })
-      .def_prop_ro("wants_gpus",
-                   [](const JobDraft& draft) {
-                     return draft.job.spec.options.resources.named.contains("gpu");
-                   })
+      .def_prop_ro(
+          "wants_gpus",
+          [](const JobDraft& draft) { return draft.job.spec.options.resources.has("gpu"); })
       .def("add_variables",
            [](JobDraft& draft, const std::vector<std::string>& entries) {
              std::vector<std::string>& env = draft.job.spec.program.env;

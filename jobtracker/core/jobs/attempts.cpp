@@ -1,6 +1,7 @@
 // An attempt's launch, its tasktracker's reports, and what its end means for its task.
 #include <algorithm>
 
+#include "common/protocol/limits.h"
 #include "common/text/units.h"
 #include "jobtracker/core/jobs/job_table.h"
 #include "jobtracker/records/stored_bytes.h"
@@ -30,8 +31,27 @@ std::vector<LaunchId> superseded_launches(const TaskRecord& task) {
   return launches;
 }
 
-const HeldAttempt& held(const LiveAttempt& attempt) {
-  return attempt.tracker.attempts.at(attempt.launch);
+bool was_stopped(const AttemptResult& result) {
+  return result.state == AttemptState::returned && result.missing.empty() && !result.requeued;
+}
+
+/// A task that has asked to run again is handed back, however it ended, unless it runs again
+/// anyway.
+void grant_requeue(const TaskRecord& task, AttemptResult& result, bool excused) {
+  result.requeued &= !excused && result.state != AttemptState::lost;
+  if (!result.requeued) return;
+  result.requeued = task.requeues < limits::retries;
+  result.state = result.requeued ? AttemptState::returned : AttemptState::failed;
+  result.no_retry = !result.requeued;
+  result.error = result.requeued
+                     ? "it asked to run again"
+                     : fmt::format("it asked to run again more than {} times", limits::retries);
+}
+
+/// The tasktracker whose fault an excused failure is.
+SessionId to_blame(const AttemptRecord& attempt) {
+  const auto other = std::ranges::find_if(attempt.other_nodes, &NodeRecord::excused);
+  return other == attempt.other_nodes.end() ? attempt.session : other->session;
 }
 
 /// Whether it is handed back after it had most of its tasktracker's time. A task that needs more
@@ -39,17 +59,16 @@ const HeldAttempt& held(const LiveAttempt& attempt) {
 /// is only ever started where that fits.
 bool may_never_fit(const LiveAttempt& attempt, const AttemptResult& result) {
   const std::optional<Duration> lifetime = attempt.tracker.record().lifetime;
-  return result.state == AttemptState::returned && result.missing.empty() && lifetime &&
-         !held(attempt).lane->shape.time_limit && attempt.record().elapsed > *lifetime / 2;
+  return was_stopped(result) && lifetime && !attempt.held().lane->shape.time_limit &&
+         attempt.record().elapsed > *lifetime / 2;
 }
 
 /// Whether the result counts against `max_lost`. A tasktracker's orderly stop does not, except for
 /// a job whose tasks must not run twice. Nor does missing input, which counts against the map that
 /// produced it.
 bool is_loss(const LiveAttempt& attempt, const AttemptResult& result) {
-  const bool stopped = result.state == AttemptState::returned && result.missing.empty();
   return result.state == AttemptState::lost || may_never_fit(attempt, result) ||
-         (stopped && attempt.job.options().max_lost == 0);
+         (was_stopped(result) && attempt.job.options().max_lost == 0);
 }
 
 /// The state that the task takes if this attempt ends so; pending if it is to run again.
@@ -82,59 +101,94 @@ LiveAttempt JobTable::attempt(const Tracker& tracker, LaunchId launch) const {
   return {job, job.tasks().at(entry.index), tracker, launch};
 }
 
-void JobTable::add_attempt(const Job& job, const Task& task, const Tracker& tracker,
-                           LaunchId launch, std::shared_ptr<const Lane> lane, bool spare,
+void JobTable::add_attempt(const LiveAttempt& attempt, HeldAttempt held, bool spare,
                            std::uint64_t width) {
-  trackers_.add_attempt(
-      tracker, launch,
-      {job.id(), task.record().index, std::move(lane), job.risk_of(task), width > 0}, spare);
-  own(job).edit_open().width.add(tracker.session(), width);
-  ++own(job).edit_open().launches;
-  notify(&JobObserver::on_attempt_added, LiveAttempt{job, task, tracker, launch});
+  const auto& [job, task, tracker, launch] = attempt;
+  held.job = job.id();
+  held.index = task.record().index;
+  held.risk = job.risk_of(task);
+  held.has_width = width > 0;
+  if (held.rank == 0) {
+    own(job).edit_open().width.add(tracker.session(), width);
+    ++own(job).edit_open().launches;
+  }
+  trackers_.add_attempt(tracker, launch, std::move(held), spare);
+  notify(&JobObserver::on_attempt_added, attempt);
 }
 
-void JobTable::launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare,
-                      std::uint64_t width) {
-  const Task& task = own(job).materialize(index);
+void JobTable::launch(const Placement& placement) {
+  const Job& job = placement.job;
+  const Tracker& first = *placement.site.tracker;
+  const Task& task = own(job).materialize(placement.index);
   const LaunchId id = context_.journal.new_launch_id();
   TaskRecord& record = own(job).edit(task);
-  std::shared_ptr<const Lane> lane = lane_of(job, record.outgrown);
-  const std::uint64_t memory = tracker.need_of(lane->shape).memory;
-  record.attempts.push_back(
-      {.launch = id, .session = tracker.session(), .tracker = tracker.name(), .memory = memory});
+  const std::shared_ptr<const Lane> lane = lane_of(job, record.outgrown);
+  const std::uint64_t memory = first.need_of(lane->shape).memory;
+  record.attempts.push_back({.launch = id,
+                             .session = first.session(),
+                             .tracker = first.name(),
+                             .memory = memory,
+                             .shared_units = placement.site.shared_units});
+  for (const auto& [other, shared_units] : placement.other_nodes)
+    record.attempts.back().other_nodes.push_back({other->session(), other->name(), shared_units});
   own(job).move(task, TaskPhase::Launched{});
-  add_attempt(job, task, tracker, id, std::move(lane), spare, width);
 
   const std::size_t number = record.attempts.size() - (replaces_previous(record) ? 1 : 0);
-  const bool lacks_program =
-      trackers_.send_launch(tracker, {.id = id,
-                                      .job = job.id(),
-                                      .task = job.numbering.number(index),
-                                      .attempt = static_cast<std::uint32_t>(number),
-                                      .spare = spare,
-                                      .superseded = superseded_launches(record),
-                                      .memory = memory,
-                                      .memory_is_estimate = !has_memory_limit(job.options()),
-                                      .width = width});
-  if (!lacks_program) return;
+  for (std::uint32_t rank = 0; rank <= placement.other_nodes.size(); ++rank) {
+    const auto& [tracker, shared_units] =
+        rank == 0 ? placement.site : placement.other_nodes[rank - 1];
+    add_attempt({job, task, *tracker, id},
+                {.lane = lane, .rank = rank, .shared_units = shared_units}, placement.spare,
+                placement.width);
+    send_launch(job, *tracker,
+                {.id = id,
+                 .job = job.id(),
+                 .task = job.numbering.number(placement.index),
+                 .attempt = static_cast<std::uint32_t>(number),
+                 .spare = placement.spare,
+                 .superseded = superseded_launches(record),
+                 .memory = memory,
+                 .memory_is_estimate = !has_memory_limit(job.options()),
+                 .width = placement.width,
+                 .shared_units = shared_units,
+                 .rank = job.options().nodes > 0 ? std::optional(rank) : std::nullopt});
+  }
+}
+
+void JobTable::send_launch(const Job& job, const Tracker& tracker, Launch launch) {
+  if (!trackers_.send_launch(tracker, std::move(launch))) return;
+  const JobOptions& options = job.options();
   trackers_.actions_for(tracker)->programs.push_back(
       {.job = job.id(),
        .array = current_array(*job.definition, job.record()),
        .resources = tracker.need_of(job.lane->shape),
-       .time_limit = job.options().time_limit,
-       .owner = job.lane->shape.owner});
+       .time_limit = options.time_limit,
+       .owner = job.lane->shape.owner,
+       .warning = options.warning,
+       .pin = options.pin,
+       .each_node = options.each_node,
+       .parents = job.record().parent_ends});
 }
 
 /// After a restart.
 void JobTable::resume_attempt(const Job& job, const Task& task, const AttemptRecord& attempt) {
-  const Tracker& tracker = trackers_.at(attempt.session);
-  const std::shared_ptr<const Lane> lane = lane_claiming(job, tracker, attempt.memory);
-  add_attempt(job, task, tracker, attempt.launch, lane,
-              !attempt.started && !tracker.free.fits(tracker.need_of(lane->shape)), 0);
-  if (!attempt.started) return;
-  const Duration age = std::max(context_.now.wall - *attempt.started, Duration{});
-  trackers_.start_attempt(tracker, attempt.launch, context_.now.instant - age);
-  if (attempt.room_is_free) free_room({job, task, tracker, attempt.launch});
+  const auto resume = [&](SessionId session, std::uint32_t rank, const SharedUnits& shared_units) {
+    const Tracker& tracker = trackers_.at(session);
+    const auto lane = lane_claiming(job, tracker, attempt.launch, attempt.memory);
+    const bool spare = !attempt.started && lane->shape.may_have_spares() &&
+                       !tracker.free.fits(tracker.need_of(lane->shape));
+    add_attempt({job, task, tracker, attempt.launch},
+                {.lane = lane, .rank = rank, .shared_units = shared_units}, spare, 0);
+    if (!attempt.started) return;
+    const Duration age = std::max(context_.now.wall - *attempt.started, Duration{});
+    trackers_.start_attempt(tracker, attempt.launch, context_.now.instant - age);
+  };
+  resume(attempt.session, 0, attempt.shared_units);
+  if (attempt.room_is_free) free_room({job, task, trackers_.at(attempt.session), attempt.launch});
+  for (std::uint32_t rank = 1; const NodeRecord& node : attempt.other_nodes) {
+    if (!node.result) resume(node.session, rank, node.shared_units);
+    ++rank;
+  }
 }
 
 void JobTable::mark_started(const LiveAttempt& attempt, Duration age) {
@@ -146,22 +200,30 @@ void JobTable::mark_started(const LiveAttempt& attempt, Duration age) {
   }
   own(job).move(task, launch, AttemptPhase::Running{context_.now.wall - age});
   trackers_.start_attempt(tracker, launch, context_.now.instant - age);
+  for (const NodeRecord& node : attempt.record().other_nodes)
+    trackers_.start_attempt(trackers_.at(node.session), launch, context_.now.instant - age);
 }
 
 void JobTable::free_room(const LiveAttempt& attempt) {
-  if (held(attempt).room_is_free) return;
-  --own(attempt.job).edit_open().launches;
-  own(attempt.job).edit_open().width.remove(attempt.tracker.session());
+  if (attempt.held().room_is_free) return;
+  JobPhase::Open& open = own(attempt.job).edit_open();
+  if (attempt.rank() == 0) {
+    --open.launches;
+    open.width.remove(attempt.tracker.session());
+  }
   trackers_.free_room(attempt.tracker, attempt.launch);
   notify(&JobObserver::on_room_freed, attempt);
 }
 
-/// Takes an attempt that has ended, or never started, off its tasktracker.
+/// Takes an attempt that has ended, or never started, off its tasktracker; for its first node, off
+/// all of them.
 void JobTable::remove(const LiveAttempt& attempt) {
+  const bool is_first = attempt.rank() == 0;
+  if (is_first && attempt.job.options().nodes > 0) drop_other_nodes(attempt);
   free_room(attempt);
-  trackers_.remove_attempt(attempt.tracker, attempt.launch);
   notify(&JobObserver::on_attempt_removed, attempt);
-  if (!attempt.record().started)
+  trackers_.remove_attempt(attempt.tracker, attempt.launch);
+  if (is_first && !attempt.record().started)
     own(attempt.job).move(attempt.task, attempt.launch, AttemptPhase::Withdrawn{});
 }
 
@@ -177,6 +239,7 @@ void JobTable::on_progress(const LiveAttempt& attempt, AttemptReport& report) {
 
 void JobTable::on_result(const LiveAttempt& attempt, AttemptReport report, bool excused) {
   const auto& [job, task, tracker, launch] = attempt;
+  grant_requeue(task.record(), *report.result, excused);
   if (report.phase == Phase::awaiting_commit &&
       has_ended(next_state(attempt, *report.result, excused))) {
     own(job).move(task, launch, AttemptPhase::Committing{});
@@ -191,16 +254,21 @@ void JobTable::on_result(const LiveAttempt& attempt, AttemptReport report, bool 
 
 void JobTable::take_back(const LiveAttempt& attempt) {
   if (attempt.record().started) return lose(attempt, "its tasktracker dropped it");
-  remove(attempt);
+  remove(abandon_for(attempt));
   continue_task(own(attempt.job), attempt.task);
 }
 
-void JobTable::lose(const LiveAttempt& attempt, const std::string& cause) {
+void JobTable::lose(const LiveAttempt& node, const std::string& cause) {
+  // A task that has nodes starts only on the jobtracker's word.
+  if (node.job.options().nodes > 0 && !node.record().started) return take_back(node);
+  const std::string error =
+      node.rank() == 0 ? cause : fmt::format("on {}, {}", node.tracker.name(), cause);
+  const LiveAttempt attempt = abandon_for(node);
   mark_started(attempt, {});
   ++own(attempt.job).edit(attempt.task).crashes;
   own(attempt.job).edit(attempt.task, attempt.launch).elapsed =
-      context_.now.instant - *held(attempt).started;
-  end_attempt(attempt, {.state = AttemptState::lost, .error = cause}, false);
+      context_.now.instant - *attempt.held().started;
+  end_attempt(attempt, {.state = AttemptState::lost, .error = error}, false);
 }
 
 /// Drops the task's other live attempt, if speculation gave it one.
@@ -211,14 +279,13 @@ void JobTable::drop_rival(const LiveAttempt& winner) {
   });
   if (other == attempts.end()) return;
   const LiveAttempt rival = attempt(trackers_.at(other->session), other->launch);
-  if (const auto started = held(rival).started) {
+  if (const auto started = rival.held().started) {
     own(rival.job).edit(rival.task, rival.launch).elapsed = context_.now.instant - *started;
     own(rival.job).move(rival.task, rival.launch,
                         AttemptPhase::Ended{{.state = AttemptState::killed,
                                              .error = "another attempt finished first"}});
   }
-  if (Actions* actions = trackers_.actions_for(rival.tracker))
-    actions->acknowledge.push_back(rival.launch);
+  acknowledge(rival);
   remove(rival);
 }
 
@@ -243,8 +310,9 @@ void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, boo
     task.outgrown = std::max(task.outgrown, attempt.record().memory);
     if (state == State::pending) ++job.edit().memory.reruns;
   } else if (excused && result.fault != FaultOf::machine_for_job) {
-    task.unfit_trackers.push_back(attempt.tracker.session());
+    task.unfit_trackers.push_back(to_blame(attempt.record()));
   }
+  if (result.requeued) ++task.requeues;
   if (has_ended(state)) {
     task.accepted = static_cast<std::uint32_t>(&attempt.record() - task.attempts.data()) + 1;
   } else if (result.state == AttemptState::failed && !excused) {

@@ -53,7 +53,7 @@ bool Job::is_at_cap() const {
 
 bool Job::has_task_to_start() const {
   if (ended() || is_retrying() || !record_.released || options().hold) return false;
-  if (awaits_lines()) return false;
+  if (awaits_lines() || open().until_begin) return false;
   return first_ready() || std::ranges::any_of(open().restricted, [this](const auto& entry) {
            return *entry.second.begin() < open().barrier;
          });

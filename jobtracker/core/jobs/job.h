@@ -79,6 +79,7 @@ struct JobPhase {
     TaskIndex barrier = ~TaskIndex{0};  ///< No task from here on starts, though it is ready.
     std::uint64_t launches = 0;         ///< Attempts that hold room or wait for it.
     JobWidth width;
+    Timer until_begin;  ///< While it is set, no task starts.
     std::uint32_t retry_calls =
         0;  ///< Calls of `retry` under way. Meanwhile it neither runs nor ends.
   };

@@ -6,9 +6,11 @@
 
 namespace muster::jobtracker {
 
-/// A live attempt, with all that it belongs to.
+/// A live attempt on one of its nodes, with all that it belongs to.
 struct LiveAttempt {
   const AttemptRecord& record() const { return task.attempt(launch); }
+  const HeldAttempt& held() const { return tracker.attempts.at(launch); }
+  std::uint32_t rank() const { return job.options().nodes > 0 ? held().rank : 0; }
 
   const Job& job;
   const Task& task;
@@ -31,12 +33,15 @@ class JobObserver {
   virtual void on_task_ready(const Job& /*job*/, const Task& /*task*/) {}
   virtual void on_tasks_ended(const Job& /*job*/, IndexSet::Interval /*tasks*/, State /*state*/) {}
 
+  // All of these but on_result() come once for each node of the attempt.
+
   virtual void on_attempt_added(const LiveAttempt& /*attempt*/) {}
   virtual void on_room_freed(const LiveAttempt& /*attempt*/) {}
   /// Before the result is applied. `next` is the state that it gives the task.
   virtual void on_result(const LiveAttempt& /*attempt*/, const AttemptResult& /*result*/,
                          State /*next*/) {}
-  /// Its record says how it ended. One that never started is about to be withdrawn.
+  /// On its first node, its record says how it ended. One that never started is about to be
+  /// withdrawn.
   virtual void on_attempt_removed(const LiveAttempt& /*attempt*/) {}
 
  protected:

@@ -16,6 +16,7 @@ const Job& JobTable::load(LoadedJob loaded) {
   if (job.ended()) {
     may_unload_.push_back(id);
   } else {
+    await_begin(job);
     notify(&JobObserver::on_opened, job);
   }
   return job;
@@ -50,17 +51,32 @@ void JobTable::unpin(const Job& job) {
 void JobTable::apply(const Job& job, JobEvent event) {
   const bool had_ended = job.ended();
   own(job).apply(event, context_.now.wall);
-  if (job.ended() != had_ended)
-    notify(had_ended ? &JobObserver::on_opened : &JobObserver::on_ended, job);
+  if (job.ended() == had_ended) return;
+  await_begin(own(job));
+  notify(had_ended ? &JobObserver::on_opened : &JobObserver::on_ended, job);
+}
+
+/// It looks again each minute, since the wall clock may be set, or run on while the machine sleeps.
+void JobTable::await_begin(Job& job) {
+  const std::optional<Timestamp> begin = job.options().begin;
+  if (job.ended() || !begin) return;
+  const Duration left = std::min<Duration>(*begin - context_.now.wall, std::chrono::minutes{1});
+  job.edit_open().until_begin =
+      left <= Duration{}
+          ? nullptr
+          : context_.timers.start(context_.now.instant + left, [this, &job] { await_begin(job); });
 }
 
 void JobTable::set_options(const Job& job, JobOptions options, bool priority_by_admin) {
+  if (options.resources != job.options().resources || options.all_cpus != job.options().all_cpus)
+    keep_earlier_needs(own(job));
   JobRecord& record = own(job).edit();
   record.options = std::move(options);
   record.priority_by_admin = priority_by_admin;
   const Shape before = job.lane->shape;
   choose_lane(own(job));
   if (job.lane->shape.key() != before.key()) trackers_.forget_program(job.id());
+  await_begin(own(job));
 }
 
 void JobTable::update_owner(const Job& job) {
@@ -75,6 +91,10 @@ void JobTable::revisit(const Job& job) {
 
 void JobTable::set_histories(const Job& job, std::vector<TrackerHistoryRecord> histories) {
   if (histories != job.record().trackers) own(job).edit().trackers = std::move(histories);
+}
+
+void JobTable::set_parent_ends(const Job& job, std::vector<ParentEnd> ends) {
+  if (ends != job.record().parent_ends) own(job).edit().parent_ends = std::move(ends);
 }
 
 void JobTable::note_output_discarded(const Job& job) {

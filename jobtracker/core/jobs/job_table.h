@@ -10,10 +10,27 @@
 #include <unordered_map>
 #include <vector>
 
+#include <muster/common/job_requests.h>
+
 #include "jobtracker/core/jobs/job_observer.h"
 #include "jobtracker/core/trackers/tracker_table.h"
 
 namespace muster::jobtracker {
+
+/// Where an attempt is to have room.
+struct Site {
+  const Tracker* tracker = nullptr;
+  SharedUnits shared_units;
+};
+
+struct Placement {
+  const Job& job;
+  TaskIndex index;
+  Site site;
+  bool spare = false;
+  std::uint64_t width = 0;  ///< See JobWidth.
+  std::vector<Site> other_nodes;
+};
 
 class JobTable {
  public:
@@ -45,6 +62,7 @@ class JobTable {
   void unpin(const Job& job);
 
   void apply(const Job& job, JobEvent event);
+  /// Attempts that are live keep what they hold, and their time limit.
   void set_options(const Job& job, JobOptions options, bool priority_by_admin);
   /// After its user's role or account may have changed, and before revisit(). Attempts that have
   /// started run on.
@@ -64,6 +82,7 @@ class JobTable {
   void set_histories(const Job& job, std::vector<TrackerHistoryRecord> histories);
   void forget_typical_time(const Job& job) { own(job).edit().typical_time.reset(); }
   void note_output_discarded(const Job& job);
+  void set_parent_ends(const Job& job, std::vector<ParentEnd> ends);
 
   // lanes.cpp: what the tasks of a job claim.
 
@@ -100,6 +119,10 @@ class JobTable {
   /// Only those of the tasks that no tasktracker has.
   void kill_waiting(const Job& job, IndexSet::Interval tasks);
 
+  /// Gives the job's time limit to its live attempts, now and whenever a tasktracker registers.
+  void announce_time_limit(const Job& job);
+  SignalJobReply signal(const Job& job, IndexSet::Interval tasks, const std::string& signal);
+
   // These serve `retry`, and give tasks their full number of retries again.
 
   /// For a task whose kill has not ended it yet.
@@ -126,8 +149,7 @@ class JobTable {
 
   // attempts.cpp: an attempt's launch, its reports, and what its end means for its task.
 
-  void launch(const Job& job, TaskIndex index, const Tracker& tracker, bool spare,
-              std::uint64_t width);
+  void launch(const Placement& placement);
   /// Any report says that the attempt has started. This applies all of one but its result.
   void on_progress(const LiveAttempt& attempt, AttemptReport& report);
   /// An `excused` failure costs the task nothing.
@@ -139,7 +161,22 @@ class JobTable {
   /// Asks the tasktrackers to give back the job's attempts that have not started.
   void recall_unstarted(const Job& job);
 
+  // nodes.cpp: in place of on_progress() and on_result(), for a job that has `nodes`.
+
+  void on_node_progress(const LiveAttempt& node, AttemptReport& report);
+  void on_node_result(const LiveAttempt& node, AttemptReport report, bool excused);
+  /// For an attempt that has not started: whether that node has yet to say that it is ready.
+  bool awaits_node(LaunchId launch, std::uint32_t rank) const;
+
  private:
+  /// What the nodes of one attempt have reported. They report it again after a restart.
+  struct NodeReports {
+    std::map<std::uint32_t, NodeContact> contacts;  ///< By rank.
+    std::set<std::uint32_t> unmet;
+    std::optional<AttemptReport> end_of_first;
+    bool excused = false;
+  };
+
   /// Every Job is this table's.
   static Job& own(const Job& job) { return const_cast<Job&>(job); }
 
@@ -149,9 +186,11 @@ class JobTable {
   }
 
   std::shared_ptr<const Lane> shared_lane(const Job& job, Shape shape) const;
-  std::shared_ptr<const Lane> lane_claiming(const Job& job, const Tracker& tracker,
+  std::shared_ptr<const Lane> lane_claiming(const Job& job, const Tracker& tracker, LaunchId launch,
                                             std::uint64_t memory) const;
   void choose_lane(Job& job);
+  void keep_earlier_needs(Job& job) const;
+  void await_begin(Job& job);
   void read_wanted_jobs();
 
   void make_ready(Job& job, const Task& task);
@@ -161,8 +200,8 @@ class JobTable {
   void end_waiting(Job& job, const IndexSet& indices, State state);
   void give_up(Job& job);
 
-  void add_attempt(const Job& job, const Task& task, const Tracker& tracker, LaunchId launch,
-                   std::shared_ptr<const Lane> lane, bool spare, std::uint64_t width);
+  void add_attempt(const LiveAttempt& attempt, HeldAttempt held, bool spare, std::uint64_t width);
+  void send_launch(const Job& job, const Tracker& tracker, Launch launch);
   void resume_attempt(const Job& job, const Task& task, const AttemptRecord& attempt);
   void mark_started(const LiveAttempt& attempt, Duration age);
   void free_room(const LiveAttempt& attempt);
@@ -170,6 +209,15 @@ class JobTable {
   void drop_rival(const LiveAttempt& winner);
   void end_attempt(const LiveAttempt& attempt, AttemptResult result, bool excused);
   void continue_task(Job& job, const Task& task);
+
+  LiveAttempt node_of(const LiveAttempt& any, std::uint32_t rank) const;
+  LiveAttempt abandon_for(const LiveAttempt& node);
+  void acknowledge(const LiveAttempt& node);
+  void stop_node(const LiveAttempt& node);
+  void end_other_node(const LiveAttempt& node, AttemptResult result, bool excused);
+  void drop_other_nodes(const LiveAttempt& first);
+  void end_before_meeting(const LiveAttempt& node, AttemptReport report, bool excused);
+  void conclude_nodes(const LiveAttempt& first);
 
   Context& context_;
   TrackerTable& trackers_;
@@ -180,6 +228,7 @@ class JobTable {
   std::map<std::pair<std::string, std::string>, std::vector<JobId>> unsaved_keys_;
   std::set<JobId> wanted_;
   std::vector<JobId> may_unload_;
+  std::unordered_map<LaunchId, NodeReports> node_reports_;
 
   mutable std::map<std::pair<std::string, Shape>, std::weak_ptr<const Lane>> lanes_;
   mutable std::size_t lanes_after_sweep_ = 0;

@@ -34,7 +34,7 @@ void make_unstarted_ready(Job& job, IndexSet indices) {
 
 void reset_retries(TaskRecord& task) {
   task.killed = false;
-  task.failures = task.losses = task.crashes = 0;
+  task.failures = task.losses = task.crashes = task.requeues = 0;
   task.unfit_trackers.clear();
 }
 
@@ -58,7 +58,8 @@ void JobTable::make_ready(Job& job, const Task& task) {
 
 /// After a failure, the task prefers another tasktracker for a while, if there is one.
 void JobTable::make_ready_elsewhere(Job& job, const Task& task) {
-  if (trackers_.pool().count_suited(lane_of(job, task.record().outgrown)->shape) < 2)
+  const std::shared_ptr<const Lane> lane = lane_of(job, task.record().outgrown);
+  if (trackers_.pool().count_suited(lane->shape) <= lane->shape.trackers())
     return make_ready(job, task);
   job.move(task,
            TaskPhase::Ready{job.restriction_of(task, task.record().attempts.back().session),
@@ -178,6 +179,40 @@ void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {
       }
     }
   }
+}
+
+void JobTable::announce_time_limit(const Job& job) {
+  own(job).edit().time_limit_was_set = true;
+  for (const auto& [index, task] : job.tasks()) {
+    for (const AttemptRecord& attempt : task.record().attempts) {
+      if (!attempt.live()) continue;
+      if (Actions* actions = trackers_.actions_for(trackers_.at(attempt.session))) {
+        actions->adjustments.push_back(
+            {attempt.launch, job.options().time_limit.value_or(Duration{})});
+      }
+    }
+  }
+}
+
+SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks,
+                                const std::string& signal) {
+  SignalJobReply reply;
+  for (auto it = job.tasks().lower_bound(tasks.begin);
+       it != job.tasks().end() && it->first < tasks.end; ++it) {
+    for (const AttemptRecord& attempt : it->second.record().attempts) {
+      if (!attempt.live()) continue;
+      const Tracker& tracker = trackers_.at(attempt.session);
+      // A launch that has room starts a moment before that is reported.
+      const bool waits = job.options().nodes > 0 || tracker.spares.contains(attempt.launch);
+      if (!attempt.started && waits) continue;
+      const bool hears =
+          tracker.link && tracker.record().info.feature_level >= current_feature_level;
+      if (hears)
+        trackers_.actions_for(tracker)->adjustments.push_back({attempt.launch, {}, signal});
+      ++(hears ? reply.sent : reply.missed);
+    }
+  }
+  return reply;
 }
 
 void JobTable::cancel_kill(const Job& job, const Task& task) {

@@ -6,6 +6,7 @@
 
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "jobtracker/core/operations/explain_nodes.h"
 #include "jobtracker/core/operations/explain_refusal.h"
 
 namespace muster::jobtracker {
@@ -67,8 +68,9 @@ std::string why_none_suits(const Modules& core, const Shape& shape) {
                ? "no tasktracker has joined; start one with `tasktracker --detach`"
                : "no tasktracker has joined";
   }
-  if (core.trackers.pool().count_suited(shape) > 0) return {};
   const TrackerPool& pool = core.trackers.pool();
+  if (pool.count_suited(shape) >= shape.trackers()) return {};
+  if (std::string reason = why_too_few_suit(core.trackers, shape); !reason.empty()) return reason;
   if (std::string refusal = why_equipped_refuses(pool, shape, /*also_for_one_user=*/true);
       !refusal.empty()) {
     return refusal;
@@ -97,6 +99,9 @@ std::string why_none_suits(const Modules& core, const Shape& shape) {
   for (const auto& [name, count] : shape.need.named) {
     if (std::string reason = missing_resource(offers, name, count); !reason.empty()) return reason;
   }
+  for (const auto& [name, share] : shape.need.shares) {
+    if (std::string reason = missing_resource(offers, name, 1); !reason.empty()) return reason;
+  }
   for (const auto& [key, value] : shape.labels) {
     if (std::string reason = missing_label(offers, key, value); !reason.empty()) return reason;
   }
@@ -121,6 +126,8 @@ std::string why_none_is_free(const Modules& core, const User& user, const Job& j
   const Shape& shape = lane.shape;
   const Tracker* nearest = nullptr;
   const Tracker* unwilling = nullptr;
+  std::uint32_t usable = 0;
+  std::uint32_t with_room = 0;
   const auto distance = [&](const Tracker& tracker) {
     return std::tuple(tracker.free.shortage(tracker.need_of(shape)).kind, -tracker.free.cpus(),
                       -tracker.free.memory());
@@ -133,23 +140,32 @@ std::string why_none_is_free(const Modules& core, const User& user, const Job& j
       continue;
     }
     if (!tracker->accepts(shape, core.now.instant)) {
-      if (tracker->kind->suits(shape)) unwilling = tracker;
-    } else if (nearest == nullptr || distance(*tracker) < distance(*nearest)) {
-      nearest = tracker;
+      if (tracker->kind->suits(shape) && tracker->is_chosen_by(shape)) unwilling = tracker;
+      continue;
     }
+    ++usable;
+    with_room += tracker->free.fits(tracker->need_of(shape)) ? 1 : 0;
+    if (nearest == nullptr || distance(*tracker) < distance(*nearest)) nearest = tracker;
   }
-  if (nearest == nullptr && unwilling == nullptr)
-    return "it waits for a tasktracker that it may use";
-  if (nearest == nullptr) {
+  if (usable < shape.trackers() && unwilling == nullptr) {
+    return shape.nodes > 1
+               ? fmt::format("it waits for {} tasktrackers that it may use", shape.nodes)
+               : "it waits for a tasktracker that it may use";
+  }
+  if (usable < shape.trackers()) {
     const std::string state =
         unwilling->record().draining          ? "is draining"
         : unwilling->record().suspended_until ? suspension_of(unwilling->record(), user)
         : !unwilling->link                    ? "is out of touch"
         : unwilling->stopping                 ? "is stopping"
-                                              : "stops before the task's time limit would end";
-    return fmt::format("no tasktracker that suits it takes work now ({} {})", unwilling->name(),
-                       state);
+        : shape.time_limit                    ? "stops before the task's time limit would end"
+                           : "stops too soon after the task's --signal would come";
+    return usable == 0 ? fmt::format("no tasktracker that suits it takes work now ({} {})",
+                                     unwilling->name(), state)
+                       : fmt::format("it needs {} nodes, and only {} can take it now ({} {})",
+                                     shape.nodes, usable, unwilling->name(), state);
   }
+  if (shape.nodes > 1) return why_nodes_lack_room(shape, with_room);
 
   const Resources need = nearest->need_of(shape);
   const Resources& capacity = nearest->record().info.capacity;
@@ -158,6 +174,11 @@ std::string why_none_is_free(const Modules& core, const User& user, const Job& j
     return fmt::format("it waits for {}; the tasktracker with the most room, {}, has {} of {} free",
                        what, nearest->name(), left, all);
   };
+  if (lack.kind == Shortage::share) {
+    return fmt::format("it waits for {} of one {}; on {}, no unit has more than {} free",
+                       units_of(lack.needed), quote(*lack.name), nearest->name(),
+                       units_of(lack.free));
+  }
   if (lack.kind == Shortage::named) {
     return lacking(fmt::format("{} of {}", lack.needed, quote(*lack.name)), lack.free,
                    capacity.named.at(*lack.name));
@@ -255,6 +276,10 @@ std::string why_job_is_blocked(const Modules& core, const Job& job) {
                        kind == DependencyKind::after ? "succeed" : "end",
                        others == 0 ? "" : ", and for " + plural(others, "other job"));
   }
+  if (job.open().until_begin) {
+    return fmt::format("it waits for its --begin, which is in {}",
+                       format_duration(std::max(*options.begin - core.now.wall, Duration{})));
+  }
   if (job.awaits_lines())
     return fmt::format("it is reading the lines of job {}", raw(job.definition->lines_from));
   if (job.is_at_cap()) {
@@ -264,8 +289,10 @@ std::string why_job_is_blocked(const Modules& core, const Job& job) {
   return {};
 }
 
-std::string what_attempt_does(const Modules& core, const AttemptRecord& attempt) {
-  const Tracker& tracker = core.trackers.at(attempt.session);
+std::string what_attempt_does(const Modules& core, const Job& job, const Task& task) {
+  const AttemptRecord& attempt =
+      *std::ranges::find_if(task.record().attempts, &AttemptRecord::live);
+  const Tracker& tracker = node_to_mention(core.trackers, attempt);
   if (core.disk_full) {
     return fmt::format("it is with {}, which is not heard until the jobtracker's disk has room",
                        tracker.name());
@@ -276,6 +303,7 @@ std::string what_attempt_does(const Modules& core, const AttemptRecord& attempt)
                        tracker.name(),
                        format_duration(std::max(core.settings.expiry - silence, Duration{})));
   }
+  if (job.options().nodes > 0 && !task.record().killed) return what_nodes_do(core, attempt);
   if (attempt.kill_grace) return fmt::format("it is being killed on {}", tracker.name());
   const auto started = tracker.attempts.at(attempt.launch).started;
   if (!started) return fmt::format("it has been sent to {}, and is about to start", tracker.name());
@@ -287,10 +315,7 @@ std::string explain_task(const Modules& core, const User& user, const Job& job, 
   const Task* task = job.find(index);
   if (task == nullptr ? !job.record().unstarted.contains(index) : has_ended(task->record().state))
     return {};
-  if (task != nullptr && !task->waits()) {
-    return what_attempt_does(core,
-                             *std::ranges::find_if(task->record().attempts, &AttemptRecord::live));
-  }
+  if (task != nullptr && !task->waits()) return what_attempt_does(core, job, *task);
   if (std::string reason = why_job_is_blocked(core, job); !reason.empty()) return reason;
 
   if (index >= job.open().barrier) {
@@ -357,7 +382,7 @@ std::string problem_of(const Modules& core, const User& user, const Tracker& tra
 
 std::string warning_at_submit(const Modules& core, const Shape& shape) {
   const std::string reason = why_none_suits(core, shape);
-  if (reason.empty()) return {};
+  if (reason.empty()) return unknown_tracker_name(core.trackers, shape);
   const Supply supply = core.settings.supply(shape);
   return supply.expected ? "" : with_news(reason, supply);
 }

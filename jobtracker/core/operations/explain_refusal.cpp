@@ -17,6 +17,15 @@ std::string refusal_of(const TrackerInfo& info, const Shape& shape) {
   if (serves_another(sharing, owner))
     return fmt::format("serves only {}; {}", sharing.only_user, own_tracker);
   if (info.feature_level < current_feature_level) return upgrade_needed(info);
+  if (info.reserved && shape.labels.empty() && !info.labels.empty()) {
+    return fmt::format("is reserved for jobs that ask for one of its labels, as by --require {}={}",
+                       info.labels.begin()->first, info.labels.begin()->second);
+  }
+  if (shape.pin && !info.can_pin) return "offers more CPUs than it has, so it cannot pin tasks";
+  if (!shape.has_network_on(sharing)) {
+    return "would confine it with no network, which --nodes needs; start it with "
+           "`tasktracker --share-network`";
+  }
   if (!shape.sees_folders_on(sharing)) {
     return "would confine it without its folder or Python environment; share those with "
            "`tasktracker --share`";
@@ -37,7 +46,10 @@ std::string why_equipped_refuses(const TrackerPool& pool, const Shape& shape,
   for (const auto& [offer, kind] : pool.kinds()) {
     if (!kind.is_equipped_for(shape) || kind.suits(shape)) continue;
     const bool for_another = serves_another(offer.sharing, shape.owner);
-    if (!for_another || also_for_one_user) named = kind.all.begin()->second;
+    const auto chosen = std::ranges::find_if(
+        kind.all, [&shape](const auto& entry) { return entry.second->is_chosen_by(shape); });
+    if (chosen == kind.all.end()) continue;
+    if (!for_another || also_for_one_user) named = chosen->second;
     if (!for_another) break;
   }
   if (named == nullptr) return {};

@@ -15,6 +15,16 @@ const Tracker* on_link(const Modules& core, const User& caller, SessionId sessio
   return tracker->link && tracker->record().link == link ? tracker : nullptr;
 }
 
+void apply_node_report(Modules& core, const LiveAttempt& node, AttemptReport report) {
+  if (!report.result) return core.jobs.on_node_progress(node, report);
+  // A job that needs several machines cannot afford to avoid one, so each task finds out for
+  // itself.
+  FaultOf& fault = report.result->fault;
+  if (fault == FaultOf::machine_for_job) fault = FaultOf::machine_for_task;
+  const bool excused = core.health.excuse(node, *report.result);
+  core.jobs.on_node_result(node, std::move(report), excused);
+}
+
 /// Any report is normal, however stale or strange.
 void apply_report(Modules& core, const Tracker& tracker, AttemptReport report) {
   Actions& actions = *core.trackers.actions_for(tracker);
@@ -27,6 +37,9 @@ void apply_report(Modules& core, const Tracker& tracker, AttemptReport report) {
     return core.jobs.take_back(attempt);
   }
   clamp_report(report, attempt.record());
+  if (!report.units.empty())
+    core.trackers.note_units(tracker, report.launch, std::move(report.units));
+  if (attempt.job.options().nodes > 0) return apply_node_report(core, attempt, std::move(report));
   core.jobs.on_progress(attempt, report);
   if (!report.result) return core.memory.on_memory_used(attempt, report.used_memory);
   const bool excused =

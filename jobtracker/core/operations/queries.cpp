@@ -12,10 +12,45 @@ constexpr std::size_t trackers_per_page = 1000;
 /// Past this many, a ready job counts as one task, so that a long queue costs the core no more.
 constexpr std::size_t most_jobs_counted = 2000;
 
+Resources in_use_on(const Tracker& tracker) {
+  const Resources& capacity = tracker.record().info.capacity;
+  Resources used{.cpus = 0};
+  for (const auto& [name, count] : capacity.named) used.named[name] = 0;
+  std::map<std::string, std::uint64_t> parts;
+  for (const auto& [lane, count] : tracker.slots) {
+    const Resources need = tracker.need_of(lane->shape);
+    // A spare may start a moment before the jobtracker hears that its room is free.
+    used.cpus = std::min<std::uint64_t>(used.cpus + count * need.cpus, capacity.cpus);
+    used.memory = std::min(used.memory + count * need.memory, capacity.memory);
+    for (const auto& [name, units] : need.named)
+      used.named[name] = std::min(used.named[name] + count * units, capacity.named.at(name));
+    for (const auto& [name, share] : need.shares) parts[name] += count * parts_of(share);
+  }
+  for (const auto& [name, sum] : parts) used.shares[name] = units_of(sum);
+  return used;
+}
+
+std::vector<UnitStatus> units_on(const Tracker& tracker) {
+  std::map<std::pair<std::string, std::string>, std::uint64_t> parts;
+  for (const auto& [launch, attempt] : tracker.attempts) {
+    if (attempt.room_is_free) continue;
+    const auto& shares = attempt.lane->shape.need.shares;
+    for (const auto& [resource, names] : attempt.units) {
+      for (const std::string& name : names)
+        parts[{resource, name}] +=
+            shares.contains(resource) ? parts_of(shares.at(resource)) : whole_unit;
+    }
+  }
+  std::vector<UnitStatus> units;
+  for (const auto& [resource, names] : tracker.record().info.units) {
+    for (const std::string& name : names)
+      units.push_back({resource, name, std::min(units_of(parts[{resource, name}]), 1.0)});
+  }
+  return units;
+}
+
 TrackerStatus status_of(const Modules& core, const User& user, const Tracker& tracker) {
   const TrackerInfo& info = tracker.record().info;
-  ResourceLedger in_use(info.capacity);
-  in_use.take(tracker.free.available());
   return {.name = info.name,
           .state = tracker.state(),
           .cpus = info.capacity.cpus,
@@ -23,13 +58,16 @@ TrackerStatus status_of(const Modules& core, const User& user, const Tracker& tr
           .memory = info.capacity.memory,
           .resources = info.capacity.named,
           .labels = info.labels,
-          .in_use = tracker.record().lost ? Resources{.cpus = 0} : in_use.available(),
+          .in_use = tracker.record().lost ? Resources{.cpus = 0} : in_use_on(tracker),
           .host = info.host,
           .version = info.version,
           .joined = tracker.record().joined,
           .problem = problem_of(core, user, tracker),
           .user_tasks = describe_user_tasks(info.sharing),
-          .only_user = info.sharing.only_user};
+          .only_user = info.sharing.only_user,
+          .units = units_on(tracker),
+          .reserved = info.reserved,
+          .can_pin = info.can_pin};
 }
 
 }  // namespace
@@ -95,7 +133,7 @@ Backlog Core::backlog() const {
       tasks += static_cast<double>(count_ready_in_lane(modules_->jobs, *job, *queue->lane)) - 1;
     }
     tasks = std::min(tasks, static_cast<double>(modules_->quotas.tasks_allowed(*queue->lane)));
-    if (tasks > 0) backlog.push_back({queue->lane->shape, tasks});
+    if (tasks > 0) backlog.push_back({queue->lane->shape, tasks * queue->lane->shape.trackers()});
   }
   return backlog;
 }

@@ -4,8 +4,10 @@
 
 #include "common/job/job_check.h"
 #include "common/protocol/limits.h"
+#include "common/protocol/message_size.h"
 #include "common/text/text.h"
 #include "jobtracker/core/operations/modules.h"
+#include "jobtracker/core/operations/report_check.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -63,6 +65,7 @@ void check_registration(const RegisterRequest& request) {
     throw UsageError("the paths that the tasktracker shares are longer than 64 KiB together");
   }
   // What it offers has the limits of what a job may ask for, but it may offer none of something.
+  if (!info.capacity.shares.empty()) throw UsageError("a tasktracker offers only whole units");
   JobOptions as_job{.resources = info.capacity, .require = info.labels};
   std::erase_if(as_job.resources.named, [](const auto& entry) { return entry.second == 0; });
   check_options(as_job);
@@ -116,6 +119,7 @@ const Tracker& admit(Modules& core, const User& caller, const RegisterRequest& r
                        .registrant = Registrant::of(caller)};
   for (std::string* text : {&record.info.problem, &record.info.sharing.obstacle})
     text->resize(std::min(text->size(), longest_problem));
+  if (estimated_size(record.info.units) > most_bytes_of_units) record.info.units.clear();
   if (const Tracker* lost = core.trackers.find(request.session)) {
     record.info.name = lost->name();
     record.draining = lost->record().draining;
@@ -144,9 +148,13 @@ void reconcile(Modules& core, const Tracker& tracker, std::vector<LaunchId> list
   for (const LaunchId launch : listed) {
     if (!tracker.attempts.contains(launch)) {
       actions.acknowledge.push_back(launch);  // Replaced, unknown, or its result is stored.
-    } else if (const auto grace = core.jobs.attempt(tracker, launch).record().kill_grace) {
-      actions.kills.push_back({launch, *grace});
+      continue;
     }
+    const LiveAttempt attempt = core.jobs.attempt(tracker, launch);
+    if (const auto grace = attempt.record().kill_grace) actions.kills.push_back({launch, *grace});
+    if (attempt.job.record().time_limit_was_set && attempt.rank() == 0)
+      actions.adjustments.push_back(
+          {launch, attempt.job.options().time_limit.value_or(Duration{})});
   }
 
   // It drops what still comes over older links, so what it does not list now never arrives.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/protocol/limits.h"
+#include "common/protocol/message_size.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -68,6 +69,12 @@ void clamp_report(AttemptReport& report, const AttemptRecord& attempt) {
   bound(report.elapsed);
   bound(report.age);
   report.used_memory = std::min(report.used_memory, limits::resource_amount);
+  if (!report.units.empty() && estimated_size(report.units) > most_bytes_of_units)
+    report.units.clear();
+  if (report.contact) {
+    for (std::string* text : {&report.contact->host, &report.contact->key})
+      cut(*text, limits::name_bytes);
+  }
   if (report.progress) clamp_progress(*report.progress);
   if (report.phase != Phase::awaiting_commit && report.phase != Phase::ended) {
     return report.result.reset();

@@ -62,8 +62,7 @@ void send_actions(Modules& core) {
 }
 
 void place_tasks(Modules& core) {
-  while (const auto next = core.scheduler.next())
-    core.jobs.launch(next->job, next->index, next->tracker, next->spare, next->width);
+  while (const auto next = core.scheduler.next()) core.jobs.launch(*next);
 }
 
 }  // namespace

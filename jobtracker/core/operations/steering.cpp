@@ -1,5 +1,7 @@
-// Kill, hold, reprioritize, forget and wait.
+// Kill, signal, hold, set, forget and wait.
 #include "common/job/job_check.h"
+#include "common/job/needs.h"
+#include "common/os/signals.h"
 #include "common/protocol/limits.h"
 #include "jobtracker/core/operations/modules.h"
 
@@ -9,40 +11,60 @@ namespace {
 constexpr std::size_t most_forgotten_at_once = 1000;
 
 /// Loads the request's job, and lets `change` act on it if the user may.
-template <class Request, class Change>
-void steer(Modules& core, User user, Request request, Reply<Empty> reply, Change change) {
+template <class Request, class T, class Change>
+void steer(Modules& core, User user, Request request, Reply<T> reply, Change change) {
   core.jobs.with_jobs({request.job}, [&core, user, request, reply, change] {
-    core.journal.answer(reply, [&] {
-      change(core, job_to_steer(core, user, request.job), user, request);
-      return Empty{};
-    });
+    core.journal.answer(
+        reply, [&] { return change(core, job_to_steer(core, user, request.job), user, request); });
   });
 }
 
-void kill_tasks(Modules& core, const Job& job, const User& /*user*/,
-                const KillJobRequest& request) {
+Empty kill_tasks(Modules& core, const Job& job, const User& /*user*/,
+                 const KillJobRequest& request) {
   if (request.grace < Duration{} || request.grace > limits::duration) {
     throw UsageError("the grace must be from 0 to 10 years");
   }
-  if (request.only_waiting) return core.jobs.kill_waiting(job, tasks_named(job, request.task));
-  if (!request.task) return core.jobs.kill_job(job, request.grace);
-  core.jobs.kill(job, tasks_named(job, request.task), request.grace);
+  const IndexSet::Interval tasks = tasks_named(job, request.task);
+  if (request.only_waiting) {
+    core.jobs.kill_waiting(job, tasks);
+  } else if (request.task) {
+    core.jobs.kill(job, tasks, request.grace);
+  } else {
+    core.jobs.kill_job(job, request.grace);
+  }
+  return {};
 }
 
-void update_options(Modules& core, const Job& job, const User& user,
-                    const UpdateJobRequest& request) {
+SignalJobReply signal_tasks(Modules& core, const Job& job, const User& /*user*/,
+                            const SignalJobRequest& request) {
+  return core.jobs.signal(job, tasks_named(job, request.task),
+                          signal_name(parse_signal(request.signal)));
+}
+
+Empty update_options(Modules& core, const Job& job, const User& user,
+                     const UpdateJobRequest& request) {
   JobOptions options = job.options();
   options.hold = request.hold.value_or(options.hold);
   options.priority = request.priority.value_or(options.priority);
   if (request.max_running) options.max_running = request.max_running;
   if (options.max_running == 0U) options.max_running.reset();
+  if (request.time_limit) options.time_limit = request.time_limit;
+  if (request.time_limit == Duration{}) options.time_limit.reset();
+  if (request.begin) options.begin = request.begin;
+  if (request.needs) update_needs(options, *request.needs);
+  if ((options.nodes == 0) != (job.options().nodes == 0)) {
+    throw UsageError("only a job that was submitted with --nodes can have another number of them");
+  }
   check_options(options);
 
   const std::uint64_t width = job.ended() ? 0 : job.open().width.total();
-  if (options.hold || width > options.max_running.value_or(width)) core.jobs.recall_unstarted(job);
+  if (options.hold || request.begin || request.needs || width > options.max_running.value_or(width))
+    core.jobs.recall_unstarted(job);
   core.jobs.set_options(
       job, std::move(options),
       request.priority ? user.role == Role::admin : job.record().priority_by_admin);
+  if (request.time_limit) core.jobs.announce_time_limit(job);
+  return {};
 }
 
 std::map<JobId, StoredJob> read_jobs(RecordReader& reader, const std::vector<JobId>& ids) {
@@ -99,8 +121,12 @@ void Core::kill_job(User user, KillJobRequest request, Reply<Empty> reply) {
   steer(*modules_, std::move(user), request, std::move(reply), kill_tasks);
 }
 
+void Core::signal_job(User user, SignalJobRequest request, Reply<SignalJobReply> reply) {
+  steer(*modules_, std::move(user), std::move(request), std::move(reply), signal_tasks);
+}
+
 void Core::update_job(User user, UpdateJobRequest request, Reply<Empty> reply) {
-  steer(*modules_, std::move(user), request, std::move(reply), update_options);
+  steer(*modules_, std::move(user), std::move(request), std::move(reply), update_options);
 }
 
 void Core::forget_jobs(User user, ForgetJobsRequest request, Reply<ForgetJobsReply> reply) {

@@ -183,8 +183,11 @@ class Submission : public std::enable_shared_from_this<Submission> {
     if (!exports && !chooses_gpus(program.task_env)) return;
     Shape with_gpu{.need = job.spec.options.resources,
                    .labels = job.spec.options.require,
-                   .owner = core_.users.owner_of(user_.name)};
-    const bool asks_for_gpu = !with_gpu.need.named.try_emplace(gpu_resource, 1).second;
+                   .owner = core_.users.owner_of(user_.name),
+                   .on = job.spec.options.on,
+                   .not_on = job.spec.options.not_on};
+    const bool asks_for_gpu = with_gpu.need.has(gpu_resource);
+    with_gpu.need.named.try_emplace(gpu_resource, 1);
     if (asks_for_gpu || core_.trackers.pool().count_suited(with_gpu) > 0) {
       throw UsageError(std::string{gpu_variable_refusal});
     }
@@ -215,7 +218,9 @@ class Submission : public std::enable_shared_from_this<Submission> {
   std::vector<std::string> folders_for(const NewJob& job) {
     const Shape shape{.need = job.spec.options.resources,
                       .labels = job.spec.options.require,
-                      .owner = core_.users.owner_of(user_.name)};
+                      .owner = core_.users.owner_of(user_.name),
+                      .on = job.spec.options.on,
+                      .not_on = job.spec.options.not_on};
     const std::vector<std::string> none;
     FolderChoice choice = choose_folders(core_.trackers.pool(), shape, job.spec,
                                          job.shares_env ? request_.env : none);

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "common/job/resource_ledger.h"
 #include "jobtracker/core/operations/digest.h"
 
 namespace muster::jobtracker {
@@ -84,6 +85,15 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--joblog", options.lists_every_end);
   option("--open", job.spec.array.open, job.spec.array.lease, job.spec.array.null_lines);
   option("the kind of job", job.spec.array.calls, job.spec.array.lease_kills);
+  std::map<std::string, std::uint64_t> shares;
+  for (const auto& [name, share] : options.resources.shares) shares[name] = parts_of(share);
+  option("the shares", shares);
+  option("--nodes", options.nodes, options.each_node);
+  option("--pin", options.pin);
+  option("--on or --not-on", options.on, options.not_on);
+  option("--begin", options.begin.has_value());  // `+2h` is another time in each try.
+  const TimeWarning warning = options.warning.value_or(TimeWarning{});
+  option("--signal", warning.signal, warning.lead);
 }
 
 }  // namespace

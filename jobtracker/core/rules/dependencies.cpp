@@ -19,6 +19,19 @@ std::string did_not_succeed(const Job& parent) {
   return fmt::format("it depends on {}{}{}", describe(parent), link, root);
 }
 
+/// The job's `parent_ends`, with that of `parent` among them unless there are enough worse ones.
+std::vector<ParentEnd> with_end_of(const Job& parent, const Job& job) {
+  constexpr std::size_t most_kept = 16;
+  std::vector<ParentEnd> ends = job.record().parent_ends;
+  std::erase_if(ends, [&parent](const ParentEnd& end) { return end.job == parent.id(); });
+  ends.push_back({parent.id(), parent.definition->name, parent.record().state});
+  std::ranges::sort(ends, {}, [](const ParentEnd& end) {
+    return std::tuple(end.state == State::succeeded, end.state, end.job);
+  });
+  ends.resize(std::min(ends.size(), most_kept));
+  return ends;
+}
+
 }  // namespace
 
 const Dependencies::Edges& Dependencies::of(const Job& job) const {
@@ -48,7 +61,12 @@ void Dependencies::link(const Job& job, const std::vector<DependencyRecord>& par
     const Job* parent = jobs_.find(id);
     if (parent == nullptr) continue;
     if (kind != DependencyKind::after_each) {
-      if (job.record().released || parent->ended()) continue;
+      if (job.record().released) continue;
+      if (parent->ended()) {
+        if (kind == DependencyKind::after_any)
+          jobs_.set_parent_ends(job, with_end_of(*parent, job));
+        continue;
+      }
       edges_[id].followers.insert(child);
       DependencyKind& awaited = edges_[child].awaited.try_emplace(id, kind).first->second;
       if (kind == DependencyKind::after) awaited = kind;
@@ -116,6 +134,8 @@ void Dependencies::on_ended(const Job& job) {
   for (const JobId id : std::exchange(edges_.at(job.id()).followers, {})) {
     const Job& follower = jobs_.at(id);
     const DependencyKind kind = edges_.at(id).awaited.extract(job.id()).mapped();
+    if (kind == DependencyKind::after_any)
+      jobs_.set_parent_ends(follower, with_end_of(job, follower));
     if (kind == DependencyKind::after && job.record().state != State::succeeded) {
       unlink(follower);
       jobs_.skip_all(follower, did_not_succeed(job));

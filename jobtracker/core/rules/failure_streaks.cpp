@@ -16,7 +16,9 @@ constexpr std::uint32_t extra_failures = 3;
 /// Longer than the longest pause.
 constexpr Duration series_life = 2h;
 
-bool is_small(const Job& job) { return job.numbering.size() <= tasks_of_small_job; }
+bool is_small(const Job& job) {
+  return job.numbering.size() <= tasks_of_small_job && job.options().nodes == 0;
+}
 
 }  // namespace
 

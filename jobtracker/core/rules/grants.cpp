@@ -14,7 +14,7 @@ constexpr std::size_t failed_attempts_kept = 1024;
 /// Attempts whose files are looked up in the store.
 struct Grants::Reading {
   struct Attempt {
-    LaunchId launch{};
+    Key key;
     JobId job{};
     ItemListId list{};  ///< None if it has no item.
     TaskIndex index = 0;
@@ -47,16 +47,16 @@ void Grants::Holder::remove(const Files& files) {
 }
 
 void Grants::on_attempt_added(const LiveAttempt& attempt) {
-  grants_.emplace_hint(grants_.end(), attempt.launch, Grant{&attempt.tracker});
+  grants_.emplace_hint(grants_.end(), Key{attempt.launch, attempt.rank()}, Grant{&attempt.tracker});
 }
 
 void Grants::on_attempt_removed(const LiveAttempt& attempt) {
   const JobId job = attempt.job.id();
-  if (attempt.record().result.state == AttemptState::failed) {
+  if (attempt.rank() == 0 && attempt.record().result.state == AttemptState::failed) {
     if (lately_failed_.size() == failed_attempts_kept) lately_failed_.pop_front();
     lately_failed_.push_back({job, attempt.launch, attempt.tracker.record().registrant});
   }
-  const auto entry = grants_.extract(attempt.launch);
+  const auto entry = grants_.extract({attempt.launch, attempt.rank()});
   Holder* holder = entry.mapped().holder;
   if (holder == nullptr) return;
   holder->remove(entry.mapped().item_files);
@@ -67,14 +67,14 @@ void Grants::on_attempt_removed(const LiveAttempt& attempt) {
 void Grants::read_new_attempts() {
   Reading unread;
   for (auto next = grants_.upper_bound(read_up_to_); next != grants_.end(); ++next) {
-    const HeldAttempt& attempt = next->second.tracker->attempts.at(next->first);
+    const HeldAttempt& attempt = next->second.tracker->attempts.at(next->first.first);
     const Job& job = jobs_.at(attempt.job);
     const ItemListId list =
         attempt.index < count_maps(job) ? job.definition->item_list : ItemListId{};
     unread.attempts.push_back({next->first, attempt.job, list, attempt.index});
   }
   if (unread.attempts.empty()) return;
-  read_up_to_ = unread.attempts.back().launch;
+  read_up_to_ = unread.attempts.back().key;
   context_.journal.read(
       [reading = std::move(unread)](RecordReader& reader) mutable {
         reading.read(reader);
@@ -85,7 +85,7 @@ void Grants::read_new_attempts() {
 
 void Grants::add_files(Reading reading) {
   for (Reading::Attempt& attempt : reading.attempts) {
-    const auto live = grants_.find(attempt.launch);
+    const auto live = grants_.find(attempt.key);
     if (live == grants_.end()) continue;
     Grant& grant = live->second;
     grant.holder = &holders_[grant.tracker->record().registrant];
@@ -119,7 +119,7 @@ void Grants::allow_get_file(User caller, std::string sha256, Reply<Empty> reply)
 }
 
 void Grants::allow_put_output(const User& caller, JobId job, LaunchId launch, bool discard) const {
-  if (const auto live = grants_.find(launch); live != grants_.end()) {
+  if (const auto live = grants_.find({launch, 0}); live != grants_.end()) {
     const Tracker& tracker = *live->second.tracker;
     if (tracker.record().registrant.is(caller) && tracker.attempts.at(launch).job == job) return;
   } else if (discard) {

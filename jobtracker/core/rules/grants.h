@@ -53,6 +53,8 @@ class Grants final : public JobObserver {
     Registrant registrant;
   };
 
+  /// An attempt, and the rank of one of its nodes.
+  using Key = std::pair<LaunchId, std::uint32_t>;
   struct Reading;
 
   void on_attempt_added(const LiveAttempt& attempt) override;
@@ -63,8 +65,8 @@ class Grants final : public JobObserver {
 
   Context& context_;
   const JobTable& jobs_;
-  std::map<LaunchId, Grant> grants_;
-  LaunchId read_up_to_{};
+  std::map<Key, Grant> grants_;
+  Key read_up_to_;
   std::map<Registrant, Holder> holders_;
   std::deque<Failed> lately_failed_;  ///< The call that discards an output may trail the result.
 };

@@ -129,6 +129,11 @@ void Health::on_result(const LiveAttempt& attempt, const AttemptResult& result, 
   if (result.command_started) history.last_ran = context_.now.instant;
   // A task that started before the trouble did says nothing about it.
   const bool is_news = !history.is_doubted() || attempt.launch > history.doubted_from;
+  // Nothing says which of several nodes a failure is due to.
+  if (attempt.job.options().nodes > 0) {
+    if (result.state == AttemptState::succeeded) trackers_.note_success(attempt.tracker);
+    return;
+  }
   if (result.state == AttemptState::failed && result.fault == FaultOf::task) {
     if (history.record.cannot_start && result.command_started && is_news)
       health.clear_doubt(history);

@@ -120,26 +120,30 @@ Health::TrackersLeft Health::trackers_left(const Job& job, std::uint64_t outgrow
   const auto is_new = [&tried](SessionId session) {
     return std::ranges::count(tried, session) == 0;
   };
-  TrackersLeft left = TrackersLeft::none;
   const std::shared_ptr<const Lane> lane = jobs_.lane_of(job, outgrown);
-  const bool has_good_one = trackers_.any_available(lane->shape, [&](const Tracker& tracker) {
+  const std::size_t needed = lane->shape.trackers();
+  std::size_t good = 0;
+  std::size_t excluded = 0;
+  const bool has_enough = trackers_.any_available(lane->shape, [&](const Tracker& tracker) {
     const TrackerHistory* known = history(job.id(), tracker.session());
     if (!is_new(tracker.session()) || (known != nullptr && known->record.cannot_start))
       return false;
-    left = TrackersLeft::only_excluded;
-    return known == nullptr || !known->excluded;
+    ++(known == nullptr || !known->excluded ? good : excluded);
+    return good >= needed;
   });
-  if (has_good_one) return TrackersLeft::some;
-  const bool awaits_one =
-      std::ranges::any_of(healths_.at(job.id()).trackers, [&](const auto& entry) {
-        return is_new(entry.first) && !is_available(entry.first, job) &&
-               is_expected_back(entry.second);
-      });
-  const bool awaits_lost_one = trackers_.all().size() > trackers_.pool().size() &&
-                               std::ranges::any_of(trackers_.all(), [&](const auto& entry) {
-                                 return is_new(entry.first) && was_lost_recently(entry.second, job);
-                               });
-  return awaits_one || awaits_lost_one ? TrackersLeft::some : left;
+  if (has_enough) return TrackersLeft::some;
+  std::set<SessionId> awaited;
+  for (const auto& [session, known] : healths_.at(job.id()).trackers) {
+    if (is_new(session) && !is_available(session, job) && is_expected_back(known))
+      awaited.insert(session);
+  }
+  if (good + awaited.size() < needed && trackers_.all().size() > trackers_.pool().size()) {
+    for (const auto& [session, tracker] : trackers_.all()) {
+      if (is_new(session) && was_lost_recently(tracker, job)) awaited.insert(session);
+    }
+  }
+  if (good + awaited.size() >= needed) return TrackersLeft::some;
+  return good + excluded >= needed ? TrackersLeft::only_excluded : TrackersLeft::none;
 }
 
 bool Health::has_untried_tracker(const Job& job) const {

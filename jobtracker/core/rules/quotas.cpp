@@ -16,16 +16,29 @@ std::uint64_t count_within(std::optional<std::uint64_t> limit, std::uint64_t hel
   return (*limit - std::min(*limit, held)) / each;
 }
 
+/// The same for GPUs, which are held in parts.
+std::uint64_t count_within_gpus(std::optional<std::uint64_t> limit, std::uint64_t held,
+                                const Shape& shape) {
+  if (limit > std::numeric_limits<std::uint64_t>::max() / whole_unit) limit.reset();
+  if (limit) *limit *= whole_unit;
+  return count_within(limit, held, gpus_in(shape.need) * shape.trackers());
+}
+
+std::string gpus_of(const Shape& shape) {
+  const std::uint64_t parts = gpus_in(shape.need) * shape.trackers();
+  return fmt::format("{} {}", units_of(parts), parts > whole_unit ? "GPUs" : "GPU");
+}
+
 }  // namespace
 
 std::uint64_t Quotas::fewest_cpus(const Shape& shape) const {
-  if (!shape.all_cpus) return shape.need.cpus;
+  if (!shape.all_cpus) return std::uint64_t{shape.need.cpus} * shape.trackers();
   std::optional<std::uint32_t> fewest;
   for (const auto& [key, kind] : trackers_.pool().kinds()) {
     const auto cpus = static_cast<std::uint32_t>(kind.capacity.cpus());
     if (kind.suits(shape)) fewest = std::min(fewest.value_or(cpus), cpus);
   }
-  return fewest.value_or(shape.need.cpus);
+  return std::uint64_t{fewest.value_or(shape.need.cpus)} * shape.trackers();
 }
 
 Quotas::Limit Quotas::reached(const Lane& lane) const {
@@ -33,7 +46,7 @@ Quotas::Limit Quotas::reached(const Lane& lane) const {
   if (limits == UserLimits{}) return Limit::none;
   const UsageTable::Entry& usage = usage_.of(lane.user);
   if (limits.max_stored && usage.record.stored_bytes > *limits.max_stored) return Limit::stored;
-  if (count_within(limits.max_gpus, usage.gpus, gpus_in(lane.shape.need)) == 0) return Limit::gpus;
+  if (count_within_gpus(limits.max_gpus, usage.gpus, lane.shape) == 0) return Limit::gpus;
   if (count_within(limits.max_cpus, usage.cpus, fewest_cpus(lane.shape)) == 0) return Limit::cpus;
   return Limit::none;
 }
@@ -41,14 +54,14 @@ Quotas::Limit Quotas::reached(const Lane& lane) const {
 bool Quotas::allows(const Lane& lane, const Tracker& tracker) const {
   return !lane.shape.all_cpus ||
          count_within(context_.users.limits_of(lane.user).max_cpus, usage_.of(lane.user).cpus,
-                      tracker.need_of(lane.shape).cpus) > 0;
+                      std::uint64_t{tracker.need_of(lane.shape).cpus} * lane.shape.trackers()) > 0;
 }
 
 std::uint64_t Quotas::tasks_allowed(const Lane& lane) const {
   if (reached(lane) != Limit::none) return 0;
   const UserLimits limits = context_.users.limits_of(lane.user);
   const UsageTable::Entry& usage = usage_.of(lane.user);
-  return std::min(count_within(limits.max_gpus, usage.gpus, gpus_in(lane.shape.need)),
+  return std::min(count_within_gpus(limits.max_gpus, usage.gpus, lane.shape),
                   count_within(limits.max_cpus, usage.cpus, fewest_cpus(lane.shape)));
 }
 
@@ -58,8 +71,8 @@ std::string Quotas::why_too_large(const Lane& lane) const {
     return fmt::format("it asks for {}, and {}'s {} is {}; ask for less, or ask an admin for more",
                        need, lane.user, option, limit);
   };
-  if (const auto gpus = gpus_in(lane.shape.need); count_within(limits.max_gpus, 0, gpus) == 0) {
-    return words(plural(gpus, "GPU"), "--max-gpus", *limits.max_gpus);
+  if (count_within_gpus(limits.max_gpus, 0, lane.shape) == 0) {
+    return words(gpus_of(lane.shape), "--max-gpus", *limits.max_gpus);
   }
   const std::uint64_t cpus = fewest_cpus(lane.shape);
   if (count_within(limits.max_cpus, 0, cpus) > 0) return {};
@@ -80,8 +93,7 @@ std::string Quotas::why_reached(const Lane& lane) const {
           lane.user, format_size(usage.record.stored_bytes), format_size(*limits.max_stored));
     case Limit::gpus:
       return fmt::format("it waits for {}; {}'s tasks hold {}, and the user's --max-gpus is {}",
-                         plural(gpus_in(lane.shape.need), "GPU"), lane.user, usage.gpus,
-                         *limits.max_gpus);
+                         gpus_of(lane.shape), lane.user, units_of(usage.gpus), *limits.max_gpus);
     case Limit::cpus:
       return fmt::format("it waits for {}; {}'s tasks hold {}, and the user's --max-cpus is {}",
                          plural(fewest_cpus(lane.shape), "CPU"), lane.user, usage.cpus,

@@ -12,22 +12,25 @@ namespace {
 
 Timestamp start_of_hour(Timestamp time) { return std::chrono::floor<std::chrono::hours>(time); }
 
-/// The job may have moved to another lane since the launch, but its CPUs and GPUs never change.
 Resources held_by(const LiveAttempt& attempt) {
-  return attempt.tracker.need_of(attempt.job.lane->shape);
+  return attempt.tracker.need_of(attempt.held().lane->shape);
 }
 
 void add_held_time(HeldTime& total, const Resources& held, Duration time) {
   const double seconds = std::max(std::chrono::duration<double>(time).count(), 0.0);
   total.cpu_seconds += seconds * held.cpus;
-  total.gpu_seconds += seconds * static_cast<double>(gpus_in(held));
+  total.gpu_seconds += seconds * units_of(gpus_in(held));
 }
 
 }  // namespace
 
 std::uint64_t gpus_in(const Resources& need) {
+  constexpr std::uint64_t more_than_any_machine = 1 << 20;
+  if (need.named.empty() && need.shares.empty()) return 0;
+  if (need.shares.contains(gpu_resource)) return parts_of(need.shares.at(gpu_resource));
   const auto found = need.named.find(gpu_resource);
-  return found == need.named.end() ? 0 : found->second;
+  return found == need.named.end() ? 0
+                                   : std::min(found->second, more_than_any_machine) * whole_unit;
 }
 
 void UsageTable::load(const std::vector<UsageRecord>& records) {
@@ -80,8 +83,12 @@ void UsageTable::on_attempt_removed(const LiveAttempt& attempt) {
   const AttemptRecord& ended = attempt.record();
   if (!ended.started) return;
   UsageRecord& record = edit(attempt.job.definition->user).record;
-  add_held_time(record.ended, held_by(attempt), ended.elapsed);
-  record.stored_bytes += stored_bytes(ended.result);
+  if (attempt.rank() == 0) {
+    add_held_time(record.ended, held_by(attempt), ended.elapsed);
+    record.stored_bytes += stored_bytes(ended.result);
+  } else {
+    add_held_time(record.ended, held_by(attempt), context_.now.instant - *attempt.held().started);
+  }
   if (!record.unmarked_since) record.unmarked_since = context_.now.wall;
 }
 

@@ -13,6 +13,7 @@
 
 namespace muster::jobtracker {
 
+/// In parts, of which a GPU has `whole_unit`.
 std::uint64_t gpus_in(const Resources& need);
 
 class UsageTable final : public JobObserver {
@@ -20,7 +21,7 @@ class UsageTable final : public JobObserver {
   struct Entry {
     UsageRecord record;
     std::uint64_t cpus = 0;  ///< Of her attempts that hold room or wait for it, as spares do.
-    std::uint64_t gpus = 0;
+    std::uint64_t gpus = 0;  ///< In parts.
   };
 
   UsageTable(Context& context, const TrackerTable& trackers, const JobTable& jobs)

@@ -130,6 +130,15 @@ LaneQueue* JobQueue::next(Instant now) {
   return best;
 }
 
+bool JobQueue::is_next_by_usage(const LaneQueue& queue, Instant now) const {
+  const std::pair own{queue.jobs.begin()->first.across_users, share_of(queue.lane->user, now)};
+  return std::ranges::all_of(accounts_, [&](const auto& entry) {
+    const Account& other = entry.second;
+    return other.lanes.empty() ||
+           own <= std::pair{other.lanes.begin()->first.across_users, other.usage(now)};
+  });
+}
+
 void JobQueue::pass_over(LaneQueue& queue) {
   unlist(queue);
   queue.passed_over = true;

@@ -55,6 +55,9 @@ class JobQueue {
 
   /// The lane whose first job should run next, among those that have not been passed over.
   LaneQueue* next(Instant now);
+  /// Whether the lane that is next would also be if only the CPU time so far counted, and not the
+  /// CPUs that are held. Unlike next(), this does not change with each launch.
+  bool is_next_by_usage(const LaneQueue& queue, Instant now) const;
   void pass_over(LaneQueue& queue);
   /// Brings back the lanes that were passed over. Only launches may come between the two.
   void rewind();

@@ -13,6 +13,8 @@ namespace {
 
 /// How many of a lane's jobs are asked for a task that does not avoid a given tasktracker.
 constexpr int most_jobs_asked = 1024;
+/// How many tasktrackers are tried for room on a unit that is shared already.
+constexpr int most_shared_tried = 256;
 
 }  // namespace
 
@@ -26,19 +28,39 @@ std::optional<Placement> Scheduler::next_task() {
       queue_.pass_over(*queue);
       continue;
     }
-    if (const Tracker* tracker =
-            queue->stuck_since ? first_changed_fit(*queue) : next_batch_target(*queue)) {
-      const auto left = pass_->unreserved.find(tracker->session());
-      if (left != pass_->unreserved.end()) left->second.take(tracker->need_of(queue->lane->shape));
+    const bool has_nodes = queue->lane->shape.nodes > 0;
+    if (auto placement = has_nodes ? place_on_nodes(*queue) : place(*queue)) {
       if (queue->stuck_since) queue->stuck_since = now;
-      const Job& job = *job_for(*queue, *tracker);
-      return Placement{job, *task_for(job, *queue->lane, *tracker), *tracker, false};
+      return placement;
     }
-    reserve(*queue);
+    has_nodes ? reserve_nodes(*queue) : reserve(*queue);
     if (!queue->stuck_since) queue->stuck_since = now;
     queue_.pass_over(*queue);
   }
   return std::nullopt;
+}
+
+std::optional<Placement> Scheduler::place(const LaneQueue& queue) {
+  const Lane& lane = *queue.lane;
+  const Tracker* tracker = lane.shape.need.shares.empty() ? nullptr : fullest_shared_fit(queue);
+  if (tracker == nullptr)
+    tracker = queue.stuck_since ? first_changed_fit(queue) : next_batch_target(queue);
+  if (tracker == nullptr) return std::nullopt;
+  const Job& job = *job_for(queue, *tracker);
+  return Placement{job, *task_for(job, lane, *tracker), take_site(*tracker, lane.shape)};
+}
+
+/// What is free there, less what is kept for the lanes ahead.
+const ResourceLedger& Scheduler::room_of(const Tracker& tracker) const {
+  const auto left = pass_->unreserved.find(tracker.session());
+  return left == pass_->unreserved.end() ? tracker.free : left->second;
+}
+
+Site Scheduler::take_site(const Tracker& tracker, const Shape& shape) {
+  Site site{&tracker, room_of(tracker).choose_units(shape.need)};
+  const auto left = pass_->unreserved.find(tracker.session());
+  if (left != pass_->unreserved.end()) left->second.take(tracker.need_of(shape), site.shared_units);
+  return site;
 }
 
 /// As with room, a lane that waits for its user's limit keeps what comes free from her lanes behind
@@ -53,17 +75,14 @@ bool Scheduler::waits_for_quota(const Lane& lane) {
             (gpus_in(lane.shape.need) > 0 && reserved.contains({lane.user, gpus})));
   }
   if (!reserved.contains({lane.user, limit}) && quotas_.why_too_large(lane).empty() &&
-      trackers_.pool().count_suited(lane.shape) > 0) {
+      trackers_.pool().count_suited(lane.shape) >= lane.shape.trackers()) {
     reserved.emplace(lane.user, limit);
   }
   return true;
 }
 
 Shortage::Kind Scheduler::shortage(const Tracker& tracker, const Shape& shape) const {
-  const auto left = pass_->unreserved.find(tracker.session());
-  return (left == pass_->unreserved.end() ? tracker.free : left->second)
-      .shortage(tracker.need_of(shape))
-      .kind;
+  return room_of(tracker).shortage(tracker.need_of(shape)).kind;
 }
 
 const Job* Scheduler::job_for(const LaneQueue& queue, const Tracker& tracker) const {
@@ -81,6 +100,18 @@ bool Scheduler::fits(const LaneQueue& queue, const Tracker& tracker) {
   if (quotas_.allows(*queue.lane, tracker) && job_for(queue, tracker) != nullptr) return true;
   pass_->recheck.push_back(&tracker);
   return false;
+}
+
+/// Shares are packed, also across tasktrackers, so that whole units stay free.
+const Tracker* Scheduler::fullest_shared_fit(const LaneQueue& queue) {
+  const Resources& need = queue.lane->shape.need;
+  const auto& trackers = trackers_.pool().with_shared_room();
+  auto next = trackers.lower_bound({parts_of(need.shares.begin()->second), SessionId{}});
+  for (int tried = 0; next != trackers.end() && tried < most_shared_tried; ++next, ++tried) {
+    const Tracker& tracker = *next->second;
+    if (room_of(tracker).joins_shared_units(need) && fits(queue, tracker)) return &tracker;
+  }
+  return nullptr;
 }
 
 /// Room only shrinks during a pass, so each lane walks the list once.
@@ -167,15 +198,17 @@ void Scheduler::reserve(const LaneQueue& queue) {
     return std::tuple(shortage(*tracker, shape), -tracker->free.cpus(), tracker->session());
   });
 
-  for (auto it = trackers.begin(); it != chosen_end; ++it) {
-    // The scarcest first: while it waits for a GPU, it keeps no memory or CPU from others.
-    const Shortage::Kind missing = shortage(**it, shape);
-    Resources kept = (*it)->need_of(shape);
-    if (missing >= Shortage::memory) kept.cpus = 0;
-    if (missing >= Shortage::named) kept.memory = 0;
-    pass_->unreserved.try_emplace((*it)->session(), (*it)->free).first->second.take(kept);
-    pass_->recheck.push_back(*it);
-  }
+  for (auto it = trackers.begin(); it != chosen_end; ++it) keep_room(**it, shape);
+}
+
+/// The scarcest first: while it waits for a GPU, it keeps no memory or CPU from others.
+void Scheduler::keep_room(const Tracker& tracker, const Shape& shape) {
+  const Shortage::Kind missing = shortage(tracker, shape);
+  Resources kept = tracker.need_of(shape);
+  if (missing >= Shortage::memory) kept.cpus = 0;
+  if (missing >= Shortage::named) kept.memory = 0;
+  pass_->unreserved.try_emplace(tracker.session(), tracker.free).first->second.keep(kept);
+  pass_->recheck.push_back(&tracker);
 }
 
 }  // namespace muster::jobtracker

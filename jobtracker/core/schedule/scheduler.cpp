@@ -16,12 +16,12 @@ void Scheduler::on_changed(const Job& job) {
 }
 
 void Scheduler::on_attempt_added(const LiveAttempt& attempt) {
-  queue_.charge(attempt.job, attempt.tracker.need_of(attempt.job.lane->shape).cpus);
+  queue_.charge(attempt.job, attempt.tracker.need_of(attempt.held().lane->shape).cpus);
   queue_.update(attempt.job, ready_lanes(jobs_, attempt.job), context_.now.instant);
 }
 
 void Scheduler::on_room_freed(const LiveAttempt& attempt) {
-  const Lane& lane = *attempt.tracker.attempts.at(attempt.launch).lane;
+  const Lane& lane = *attempt.held().lane;
   queue_.charge(attempt.job, -std::int64_t{attempt.tracker.need_of(lane.shape).cpus});
 }
 

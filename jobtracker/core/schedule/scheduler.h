@@ -15,14 +15,6 @@
 
 namespace muster::jobtracker {
 
-struct Placement {
-  const Job& job;
-  TaskIndex index;
-  const Tracker& tracker;
-  bool spare;
-  std::uint64_t width = 0;  ///< See JobWidth.
-};
-
 class Scheduler final : public JobObserver, public TrackerObserver {
  public:
   Scheduler(const Context& context, const TrackerTable& trackers, const JobTable& jobs,
@@ -67,9 +59,17 @@ class Scheduler final : public JobObserver, public TrackerObserver {
     std::map<const Lane*, std::pair<const Tracker*, std::uint64_t>> batches;
     std::map<SessionId, ResourceLedger> unreserved;
     std::set<std::pair<std::string, Quotas::Limit>> reserved_quotas;  ///< By user.
+    std::set<SessionId> kept_for_nodes;
 
     std::optional<std::vector<const Tracker*>> spare_takers;  ///< Set once the lanes are done.
     std::size_t next_taker = 0;
+  };
+
+  /// A ready task of a job that has `nodes`.
+  struct WideTask {
+    const Job* job = nullptr;
+    TaskIndex index = 0;
+    Restriction restriction;
   };
 
   // scheduler.cpp
@@ -86,14 +86,26 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   // placement.cpp
   std::optional<Placement> next_task();
   bool waits_for_quota(const Lane& lane);
+  std::optional<Placement> place(const LaneQueue& queue);
+  const ResourceLedger& room_of(const Tracker& tracker) const;
+  Site take_site(const Tracker& tracker, const Shape& shape);
   Shortage::Kind shortage(const Tracker& tracker, const Shape& shape) const;
   const Job* job_for(const LaneQueue& queue, const Tracker& tracker) const;
   bool fits(const LaneQueue& queue, const Tracker& tracker);
+  const Tracker* fullest_shared_fit(const LaneQueue& queue);
   const Tracker* first_changed_fit(const LaneQueue& queue);
   const Tracker* roomiest_fit(const LaneQueue& queue);
   const Tracker* next_batch_target(const LaneQueue& queue);
   std::vector<const Tracker*> worth_reserving(const LaneQueue& queue) const;
   void reserve(const LaneQueue& queue);
+  void keep_room(const Tracker& tracker, const Shape& shape);
+
+  // node_placement.cpp
+  std::optional<Placement> place_on_nodes(const LaneQueue& queue);
+  std::size_t nodes_to_keep(const Lane& lane, const WideTask& task) const;
+  void reserve_nodes(const LaneQueue& queue);
+  static std::vector<WideTask> wide_tasks(const LaneQueue& queue);
+  bool may_take(const Tracker& tracker, const Lane& lane, const WideTask& task) const;
 
   // spares.cpp
   std::optional<Placement> next_spare();

@@ -48,7 +48,8 @@ std::optional<Placement> Scheduler::spare_for(const Tracker& tracker) {
   for (int asked = 1; (queue = queue_.next(context_.now.instant)) != nullptr; ++asked) {
     const Lane& lane = *queue->lane;
     if (tracker.accepts(lane.shape, context_.now.instant) && !waits_for_quota(lane) &&
-        quotas_.allows(lane, tracker)) {
+        quotas_.allows(lane, tracker) &&
+        (lane.shape.nodes < 2 || trackers_.pool().count_suited(lane.shape) >= lane.shape.nodes)) {
       break;
     }
     if (asked == most_lanes_asked) return std::nullopt;
@@ -91,11 +92,12 @@ std::optional<Placement> Scheduler::spare_at_cap(const Tracker& tracker) {
       ResourceLedger{tracker.record().info.capacity}.slots(tracker.need_of(lane.shape));
   const auto spare = spare_of(job, lane, tracker, std::min(width, slots));
   if (!spare) return std::nullopt;
-  return Placement{job, spare->index, tracker, true, width};
+  return Placement{job, spare->index, {&tracker}, true, width};
 }
 
 std::optional<Placement> Scheduler::spare_of(const Job& job, const Lane& lane,
                                              const Tracker& tracker, std::uint64_t slots) const {
+  if (!lane.shape.may_have_spares()) return std::nullopt;
   const auto index = task_for(job, lane, tracker);
   if (!index || tracker.spares.size() >= spares_wanted(tracker, job, lane, slots))
     return std::nullopt;
@@ -103,7 +105,7 @@ std::optional<Placement> Scheduler::spare_of(const Job& job, const Lane& lane,
   if (const Task* task = job.find(*index);
       task != nullptr && job.risk_of(*task) == CrashRisk::suspect)
     return std::nullopt;
-  return Placement{job, *index, tracker, true};
+  return Placement{job, *index, {&tracker}, true};
 }
 
 std::uint64_t Scheduler::spares_wanted(const Tracker& tracker, const Job& job, const Lane& lane,

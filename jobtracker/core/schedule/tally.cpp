@@ -26,7 +26,7 @@ Demand demand_of(const Job& job) {
           .tasks_running = record.counts.running,
           .tasks_pending = record.counts.pending,
           .tasks_ready = ready,
-          .cpus_wanted = ready * record.options.resources.cpus};
+          .cpus_wanted = ready * record.options.resources.cpus * job.lane->shape.trackers()};
 }
 
 void Tally::on_changed(const Job& job) {
@@ -41,6 +41,7 @@ void Tally::on_changed(const Job& job) {
 }
 
 void Tally::on_attempt_removed(const LiveAttempt& attempt) {
+  if (attempt.rank() > 0) return;
   const AttemptState outcome = attempt.record().result.state;
   AttemptCounts& counts = totals_.attempts;
   counts.succeeded += outcome == AttemptState::succeeded ? 1 : 0;

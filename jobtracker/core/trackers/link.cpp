@@ -47,6 +47,8 @@ void Link::enqueue(Actions all) {
   last.acknowledge = std::move(all.acknowledge);
   last.shut_down = all.shut_down;
   last.reads = std::move(all.reads);
+  append(&Actions::meetings);
+  append(&Actions::adjustments);
 }
 
 void Link::answer() {

@@ -13,7 +13,8 @@ constexpr std::size_t most_programs = 64;
 bool is_empty(const Actions& actions) {
   return actions.launches.empty() && actions.give_back.empty() && actions.kills.empty() &&
          actions.commit.empty() && actions.acknowledge.empty() && actions.release.empty() &&
-         !actions.shut_down && actions.reads.empty();
+         !actions.shut_down && actions.reads.empty() && actions.meetings.empty() &&
+         actions.adjustments.empty();
 }
 
 }  // namespace

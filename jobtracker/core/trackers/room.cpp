@@ -3,13 +3,14 @@
 
 namespace muster::jobtracker {
 
-/// One attempt of the lane takes its room if `sign` is 1, and leaves it if that is -1.
-void TrackerTable::count_room(Tracker& tracker, const Lane& lane, std::int64_t sign) {
+/// The attempt takes its room if `sign` is 1, and leaves it if that is -1.
+void TrackerTable::count_room(Tracker& tracker, const HeldAttempt& attempt, std::int64_t sign) {
+  const Lane& lane = *attempt.lane;
   const Resources need = tracker.need_of(lane.shape);
   if (sign > 0) {
-    tracker.free.take(need);
+    tracker.free.take(need, attempt.shared_units);
   } else {
-    tracker.free.give_back(need);
+    tracker.free.give_back(need, {}, attempt.shared_units);
   }
   std::uint64_t& slots = tracker.slots[&lane];
   slots += sign;
@@ -28,7 +29,7 @@ void TrackerTable::add_attempt(const Tracker& tracker, LaunchId launch, HeldAtte
   if (spare) {
     holder.spares.insert(holder.spares.end(), launch);
   } else {
-    count_room(holder, *entry->second.lane, 1);
+    count_room(holder, entry->second, 1);
     changed(tracker);
   }
 }
@@ -39,16 +40,16 @@ void TrackerTable::start_attempt(const Tracker& tracker, LaunchId launch, Instan
   attempt.started = when;
   ++holder.running;
   if (holder.spares.erase(launch) == 0) return;
-  count_room(holder, *attempt.lane, 1);
+  count_room(holder, attempt, 1);
   pool_.update(holder);
 }
 
 void TrackerTable::move_attempt(const Tracker& tracker, LaunchId launch,
                                 std::shared_ptr<const Lane> lane) {
   HeldAttempt& attempt = own(tracker).attempts.at(launch);
-  count_room(own(tracker), *attempt.lane, -1);
+  count_room(own(tracker), attempt, -1);
   attempt.lane = std::move(lane);
-  count_room(own(tracker), *attempt.lane, 1);
+  count_room(own(tracker), attempt, 1);
 }
 
 void TrackerTable::free_room(const Tracker& tracker, LaunchId launch) {
@@ -56,13 +57,12 @@ void TrackerTable::free_room(const Tracker& tracker, LaunchId launch) {
   HeldAttempt& attempt = holder.attempts.at(launch);
   attempt.room_is_free = true;
   if (attempt.started) --holder.running;
-  if (holder.spares.erase(launch) == 0) count_room(holder, *attempt.lane, -1);
+  if (holder.spares.erase(launch) == 0) count_room(holder, attempt, -1);
 
   while (!holder.spares.empty()) {
     const HeldAttempt& spare = holder.attempts.at(*holder.spares.begin());
-    const Lane& lane = *spare.lane;
-    if (spare.has_width || !holder.free.fits(holder.need_of(lane.shape))) break;
-    count_room(holder, lane, 1);
+    if (spare.has_width || !holder.free.fits(holder.need_of(spare.lane->shape))) break;
+    count_room(holder, spare, 1);
     holder.spares.erase(holder.spares.begin());
   }
   changed(tracker);

@@ -37,8 +37,11 @@ struct HeldAttempt {
   std::shared_ptr<const Lane> lane;  ///< Of its claim, which need not be its job's any longer.
   CrashRisk risk = CrashRisk::none;
   bool has_width = false;  ///< See JobWidth. Free room alone does not let it start.
+  std::uint32_t rank = 0;  ///< Of this tasktracker among the attempt's nodes.
+  SharedUnits shared_units;
   std::optional<Instant> started;
   bool room_is_free = false;
+  Units units;  ///< As it has reported them.
 };
 
 class Tracker;
@@ -48,10 +51,13 @@ struct Offer {
   Shape shape;
   Sharing sharing;
   bool personal = false;
+  bool reserved = false;
+  bool can_pin = false;
 
   auto key() const {
     return std::tie(shape, sharing.switches_accounts, sharing.confines, sharing.trusts_users,
-                    sharing.only_user, sharing.folders, personal);
+                    sharing.only_user, sharing.folders, sharing.network, personal, reserved,
+                    can_pin);
   }
   bool operator<(const Offer& other) const { return key() < other.key(); }
 };
@@ -63,7 +69,9 @@ struct TrackerKind {
                .labels = record.info.labels,
                .feature_level = record.info.feature_level},
               record.info.sharing,
-              record.registrant.personal},
+              record.registrant.personal,
+              record.info.reserved,
+              record.info.can_pin},
         capacity(record.info.capacity) {}
 
   bool serves(const JobOwner& owner) const {
@@ -76,7 +84,9 @@ struct TrackerKind {
   /// Whether a task of that shape could run there, if nothing else did.
   bool suits(const Shape& shape) const {
     return serves(shape.owner) && offer.shape.feature_level >= shape.feature_level &&
-           is_equipped_for(shape) && shape.sees_folders_on(offer.sharing);
+           is_equipped_for(shape) && shape.sees_folders_on(offer.sharing) &&
+           shape.has_network_on(offer.sharing) && (!offer.reserved || !shape.labels.empty()) &&
+           (offer.can_pin || !shape.pin);
   }
 
   Offer offer;
@@ -108,10 +118,12 @@ class Tracker {
   /// What a task of that shape takes here.
   Resources need_of(const Shape& shape) const { return shape.need_on(record_.info.capacity); }
   bool accepts_work() const { return link && !stopping && state() == TrackerState::active; }
+  bool is_chosen_by(const Shape& shape) const { return shape.may_go_to(name(), record_.info.host); }
   /// Whether it offers what such a task needs, and will not stop before the task's time limit.
   bool suits(const Shape& shape, Instant now) const {
     return (kind != nullptr ? kind->suits(shape) : TrackerKind(record_).suits(shape)) &&
-           (!stops_at || !shape.time_limit || now + *shape.time_limit <= *stops_at);
+           is_chosen_by(shape) &&
+           (!stops_at || !shape.time_needed() || now + *shape.time_needed() <= *stops_at);
   }
   /// Whether such a task may go here now, with or without room.
   bool accepts(const Shape& shape, Instant now) const {
@@ -138,6 +150,7 @@ class Tracker {
 
   const TrackerKind* kind = nullptr;  ///< Null once it is lost.
   std::int64_t listed_cpus = 0;       ///< Under which it stands in `kind->open`, if it does.
+  std::uint32_t listed_room = 0;      ///< Likewise in the pool's `with_shared_room()`.
 
  private:
   TrackerRecord record_;

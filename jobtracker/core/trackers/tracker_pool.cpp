@@ -21,6 +21,7 @@ void TrackerPool::add(Tracker& tracker) {
 
 void TrackerPool::remove(Tracker& tracker) {
   unlist(tracker);
+  list_shared_room(tracker, 0);
   TrackerKind& kind = kind_of(tracker);
   tracker.kind = nullptr;
   cpus_ -= kind.offer.shape.need.cpus;
@@ -36,8 +37,15 @@ void TrackerPool::unlist(Tracker& tracker) {
   --open_;
 }
 
+void TrackerPool::list_shared_room(Tracker& tracker, std::uint32_t room) {
+  if (room == tracker.listed_room) return;
+  with_shared_room_.erase({std::exchange(tracker.listed_room, room), tracker.session()});
+  if (room > 0) with_shared_room_.emplace(std::pair(room, tracker.session()), &tracker);
+}
+
 void TrackerPool::update(Tracker& tracker) {
   const std::int64_t cpus = tracker.accepts_work() ? tracker.free.cpus() : 0;
+  list_shared_room(tracker, cpus > 0 ? tracker.free.most_shared_room() : 0);
   if (cpus == tracker.listed_cpus) return;
   unlist(tracker);
   if (cpus <= 0) return;
@@ -48,7 +56,11 @@ void TrackerPool::update(Tracker& tracker) {
 
 std::size_t TrackerPool::count_suited(const Shape& shape) const {
   std::size_t count = 0;
-  for (const auto& [offer, kind] : kinds_) count += kind.suits(shape) ? kind.all.size() : 0;
+  const auto is_chosen = [&shape](const auto& entry) { return entry.second->is_chosen_by(shape); };
+  for (const auto& [offer, kind] : kinds_) {
+    if (!kind.suits(shape)) continue;
+    count += shape.names_trackers() ? std::ranges::count_if(kind.all, is_chosen) : kind.all.size();
+  }
   return count;
 }
 

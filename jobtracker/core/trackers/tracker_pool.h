@@ -23,11 +23,15 @@ class TrackerPool {
   std::uint64_t memory() const { return memory_; }
   bool any_open() const { return open_ > 0; }
   std::size_t count_suited(const Shape& shape) const;
+  /// Those that are open and have a shared unit with room, by the most room on any such unit.
+  const auto& with_shared_room() const { return with_shared_room_; }
 
  private:
   void unlist(Tracker& tracker);
+  void list_shared_room(Tracker& tracker, std::uint32_t room);
 
   std::map<Offer, TrackerKind> kinds_;
+  std::map<std::pair<std::uint32_t, SessionId>, const Tracker*> with_shared_room_;
   std::size_t size_ = 0;
   std::size_t open_ = 0;
   std::uint64_t cpus_ = 0;

@@ -109,6 +109,9 @@ class TrackerTable {
   void free_room(const Tracker& tracker, LaunchId launch);
   /// Its room must be free.
   void remove_attempt(const Tracker& tracker, LaunchId launch);
+  void note_units(const Tracker& tracker, LaunchId launch, Units units) {
+    own(tracker).attempts.at(launch).units = std::move(units);
+  }
   void set_wants_spares(const Tracker& tracker, bool wants) { own(tracker).wants_spares = wants; }
   std::uint64_t cpus_in_use() const { return cpus_in_use_; }
   std::uint64_t memory_in_use() const { return memory_in_use_; }
@@ -131,7 +134,7 @@ class TrackerTable {
   void remove_later(Tracker& tracker);
   void mark_heard(Tracker& tracker);
   void answer_due_heartbeats();
-  void count_room(Tracker& tracker, const Lane& lane, std::int64_t sign);
+  void count_room(Tracker& tracker, const HeldAttempt& attempt, std::int64_t sign);
   void lift_suspension_later(Tracker& tracker);
 
   Context& context_;

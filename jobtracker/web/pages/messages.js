@@ -5,11 +5,14 @@
 /** @typedef {"running" | "succeeded" | "failed" | "killed" | "lost" | "returned"} AttemptState */
 /** @typedef {"active" | "draining" | "suspended" | "lost"} TrackerState */
 /** @typedef {Record<State | "total", number>} TaskCounts */
-/** @typedef {{cpus: number, memory: number, named: Record<string, number>}} Resources */
 /** @typedef {{version: string, user: string, role: "viewer" | "user" | "admin"}} ClusterStatus */
 /** @typedef {{exit_code: number | null, signal: string | null, error: string}} Ending */
 
 /**
+ * @typedef {{
+ *   cpus: number, memory: number, named: Record<string, number>, shares: Record<string, number>,
+ * }} Resources
+ *
  * @typedef {Ending & {
  *   attempt: number, tracker: string, state: AttemptState, started: string, elapsed: number,
  *   cpu_time: number, peak_memory: number, stdout_size: number, stderr_size: number,
@@ -25,7 +28,7 @@
  * @typedef {{
  *   resources: Resources, require: Record<string, string>, priority: number, hold: boolean,
  *   max_running: number | null, time_limit: number | null, retries: number, all_cpus: boolean,
- *   max_memory: number, auto_memory: boolean,
+ *   max_memory: number, auto_memory: boolean, nodes: number, pin: boolean,
  * }} JobOptions
  *
  * @typedef {{

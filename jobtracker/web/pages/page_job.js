@@ -59,6 +59,9 @@ function describeOptions(options) {
     resources.memory > 0 &&
       bytes(resources.memory) + (options.max_memory > 0 ? ` to ${bytes(options.max_memory)}` : ""),
     ...pairs(resources.named, ":"),
+    ...pairs(resources.shares, ":"),
+    options.pin && "pinned",
+    options.nodes > 0 && `on each of ${plural(options.nodes, "node")}`,
     ...pairs(require, "="),
     time_limit !== null && `time limit ${duration(time_limit)}`,
     retries > 0 && `${retries} ${retries === 1 ? "retry" : "retries"}`,

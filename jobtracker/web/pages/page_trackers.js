@@ -37,10 +37,12 @@ export function noTrackers() {
 
 /** @param {TrackerStatus} tracker */
 function offers({ resources, in_use, labels }) {
-  const named = Object.entries(resources).map(
-    ([name, total]) =>
-      `${name} ${Object.hasOwn(in_use.named, name) ? in_use.named[name] : 0}/${total}`,
-  );
+  const named = Object.entries(resources).map(([name, total]) => {
+    const used = [in_use.named, in_use.shares]
+      .map((amounts) => (Object.hasOwn(amounts, name) ? amounts[name] : 0))
+      .reduce((whole, shares) => whole + shares);
+    return `${name} ${Number(used.toFixed(4))}/${total}`;
+  });
   return [...named, ...pairs(labels, "=")];
 }
 

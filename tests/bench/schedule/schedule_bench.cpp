@@ -29,7 +29,10 @@ class Bench final : public Witness {
       const std::string name = fmt::format("node{}", number);
       cluster_.machines.emplace_back(
           world(), cluster_.head, cluster_.machines, *this, fates,
-          tasktracker::CoreOptions{{.name = name, .capacity = {cpus_per_machine}, .host = name}});
+          tasktracker::CoreOptions{{.name = name,
+                                    .capacity = {cpus_per_machine},
+                                    .host = name,
+                                    .sharing = {.confines = true, .network = true}}});
     }
     world().run_for(3s);
   }
@@ -45,13 +48,22 @@ class Bench final : public Witness {
     });
   }
 
+  /// When each task that has nodes began.
+  const std::vector<Instant>& wide_starts() const { return wide_starts_; }
+
   /// CPU seconds so far.
   double used_by(const std::string& command) { return usage_[command].settle(world().now()); }
 
   void on_start(const Machine& /*machine*/, const std::shared_ptr<const Run>& run) override {
-    hold(*run, 1);
+    if (run->has_begun()) hold(*run, 1);
   }
-  void on_end(const Run& run) override { hold(run, -1); }
+  void on_meeting(const Run& node, const std::vector<NodeContact>& /*all*/) override {
+    hold(node, 1);
+    if (node.rank() == 0) wide_starts_.push_back(world().now());
+  }
+  void on_end(const Run& run) override {
+    if (run.has_begun()) hold(run, -1);
+  }
   void after_commit(const jobtracker::Changes& changes) override {
     jobs_succeeded_ +=
         std::ranges::count(changes.jobs, State::succeeded, &jobtracker::JobRecord::state);
@@ -79,6 +91,7 @@ class Bench final : public Witness {
   Cluster cluster_;
   std::map<std::string, Usage> usage_;
   std::size_t jobs_succeeded_ = 0;
+  std::vector<Instant> wide_starts_;
 };
 
 /// Each user has one endless job for each width.
@@ -87,7 +100,7 @@ struct Mix {
   std::uint32_t machines;
   Duration mean_length;
   std::vector<std::uint32_t> widths_of_ana;
-  std::vector<std::uint32_t> widths_of_bo;
+  std::vector<std::uint32_t> widths_of_cy;
 };
 
 void measure_mix(std::uint64_t seed, const Mix& mix) {
@@ -102,18 +115,55 @@ void measure_mix(std::uint64_t seed, const Mix& mix) {
   // The first user has filled the cluster by the time that the second comes.
   submit("ana", mix.widths_of_ana);
   bench.world().run_for(5 * mix.mean_length);
-  submit("bo", mix.widths_of_bo);
+  submit("cy", mix.widths_of_cy);
   const double head_start = bench.used_by("ana");
   const Duration length = 100 * mix.mean_length;
   bench.world().run_for(length);
 
   const double ana = bench.used_by("ana") - head_start;
-  const double bo = bench.used_by("bo");
+  const double cy = bench.used_by("cy");
   const double offered =
       std::chrono::duration<double>(length).count() * mix.machines * cpus_per_machine;
-  fmt::print("{}_busy_percent {:.2f}\n", mix.name, 100 * (ana + bo) / offered);
+  fmt::print("{}_busy_percent {:.2f}\n", mix.name, 100 * (ana + cy) / offered);
   fmt::print("{}_share_gap_percent {:.2f}\n", mix.name,
-             100 * std::abs(ana - bo) / std::max(ana, bo));
+             100 * std::abs(ana - cy) / std::max(ana, cy));
+}
+
+/// An endless job of 1-CPU tasks has filled the cluster, and then comes one of tasks on four nodes.
+struct NodeMix {
+  std::string name;
+  std::uint32_t machines;
+  std::uint32_t cpus_per_node;
+  std::string user;  ///< Of the second job. The first is ana's.
+};
+
+void measure_node_mix(std::uint64_t seed, const NodeMix& mix) {
+  constexpr Duration mean_length = 30s;
+  constexpr Duration longest_task = mean_length * 5 / 3;
+  constexpr Duration length = 100 * mean_length;
+  Bench bench(seed, mix.machines, mean_length);
+  const auto submit = [&bench](const std::string& user, const JobOptions& options) {
+    bench.submit(user, {{.spec = {.program = {.command = {"work"}},
+                                  .array = {.ranges = {{1, 100'000'000}}},
+                                  .options = options}}});
+  };
+  submit("ana", {});
+  bench.world().run_for(5 * mean_length);
+  submit(mix.user, {.resources = {mix.cpus_per_node}, .nodes = 4});
+  Instant first_in_line = bench.world().now();
+  const double head_start = bench.used_by("work");
+  bench.world().run_for(length);
+
+  std::vector<Instant> starts = bench.wide_starts();
+  starts.push_back(bench.world().now());
+  Duration longest_wait{};
+  for (const Instant start : starts)
+    longest_wait = std::max<Duration>(longest_wait, start - std::exchange(first_in_line, start));
+  const double offered =
+      std::chrono::duration<double>(length).count() * mix.machines * cpus_per_machine;
+  fmt::print("{}_busy_percent {:.2f}\n", mix.name,
+             100 * (bench.used_by("work") - head_start) / offered);
+  fmt::print("{}_wait_vs_longest_task {:.2f}\n", mix.name, 1.0 * longest_wait / longest_task);
 }
 
 enum class Graph : std::uint8_t { chain, fan_in };
@@ -159,6 +209,13 @@ int main(int argc, char** argv) {
       {"two_machines", 2, 30s, {1}, {1, 4}},
       {"short_tasks", 4, 100ms, {1}, {1, 4}}};
   for (const Mix& mix : mixes) measure_mix(seed, mix);
+  const std::vector<NodeMix> node_mixes = {{"nodes_of_one_cpu", 16, 1, "cy"},
+                                           {"nodes_of_four_cpus", 16, 4, "cy"},
+                                           {"whole_nodes", 16, 8, "cy"},
+                                           {"whole_nodes_of_one_user", 16, 8, "ana"},
+                                           {"half_nodes_on_six_machines", 6, 4, "cy"},
+                                           {"whole_nodes_on_six_machines", 6, 8, "cy"}};
+  for (const NodeMix& mix : node_mixes) measure_node_mix(seed, mix);
   measure_graph(seed, "chain", Graph::chain, 1000);
   measure_graph(seed, "fan_in", Graph::fan_in, 100'000);
 }

@@ -42,6 +42,7 @@ const std::map<std::string, std::string> roles_by_method{
     {"JobSubmissionProtocol.get_usage", "auv"},
     {"JobSubmissionProtocol.kill_job", "au"},
     {"JobSubmissionProtocol.retry_job", "au"},
+    {"JobSubmissionProtocol.signal_job", "au"},
     {"JobSubmissionProtocol.submit_job", "au"},
     {"JobSubmissionProtocol.submit_workflow", "au"},
     {"JobSubmissionProtocol.update_job", "au"},

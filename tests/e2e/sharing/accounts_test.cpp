@@ -36,6 +36,15 @@ class Accounts : public LabTest {
   const std::string work = scratch / "work";
 };
 
+TEST_F(Accounts, ATaskWithTwoNodesIsHersOnBoth) {
+  give_account("ana", "ana");
+  for (const char* name : {"n1", "n2"}) start_worker({}, {"--name", name});
+  EXPECT_THAT(as("ana", {"run", "--nodes", "2", "--each-node", "--", "id", "-un"}),
+              Prints("ana\nana\n"));
+  EXPECT_THAT(as("ana", {"run", "--nodes", "2", "--", "muster-rsh", "1", "id", "-un"}),
+              Prints("ana\n"));
+}
+
 TEST_F(Accounts, ATaskHasHerGroupsAndLoginAndHerResultsAreHers) {
   give_account("ana", "ana");
   start_worker({});

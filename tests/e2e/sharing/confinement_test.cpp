@@ -44,6 +44,16 @@ TEST_F(Confinement, ATaskAddsToItsOwnJob) {
       Prints("a\nb\n"));
 }
 
+TEST_F(Confinement, ATaskWithTwoNodesIsConfinedOnBoth) {
+  for (const char* name : {"n1", "n2"})
+    start_worker(login("op"), {"--name", name, "--share", bin + ":ro", "--share-network"});
+  EXPECT_THAT(as("ana", {"run", "--nodes", "2", "--", "jobclient", "task", "exec", "1", "--", "sh",
+                         "-c", "echo $MUSTER_NODE_RANK; test ! -e " + cluster + "/access.json"}),
+              Prints("1\n"));
+  EXPECT_THAT(as("ana", {"run", "--nodes", "2", "--each-node", "--", "echo", "here"}),
+              Prints("here\nhere\n"));
+}
+
 TEST_F(Confinement, AShareIsWritableOrNotAsTheOperatorSays) {
   const std::string tools = data + "/deep/tools";
   run(login("op") + Words{"mkdir", "-p", tools + "/mounted"});

@@ -35,7 +35,7 @@ TEST_F(GrantedGpus, OfAmdReachTheirTaskAndNoOther) {
               Prints("2/all/all\n5/all/all\n"));
   EXPECT_THAT(jobclient({"run", "--shell", show}), Prints("/all/\n"));
   for (const char* choice : {"ROCR_VISIBLE_DEVICES=5", "HIP_VISIBLE_DEVICES=1"}) {
-    EXPECT_THAT(jobclient({"run", "--env", choice, "--", "true"}), Refuses(2, "--resource gpu:N"));
+    EXPECT_THAT(jobclient({"run", "--env", choice, "--", "true"}), Refuses(2, "--gpus N"));
   }
 }
 

@@ -91,10 +91,10 @@ TEST_F(Surroundings, AChoiceOfGpusThatWouldBeOverriddenIsRefused) {
   start_jobtracker();
   const std::string early = submit(choose);
   Process& with_gpus = start_tasktracker("gpus", {"--resource", "gpu=0,1"});
-  EXPECT_THAT(error_of(attempts_of(early).back()), HasSubstr("--resource gpu:N"));
-  EXPECT_THAT(jobclient(Words{"run"} + choose), Refuses(2, "--resource gpu:N"));
+  EXPECT_THAT(error_of(attempts_of(early).back()), HasSubstr("--gpus N"));
+  EXPECT_THAT(jobclient(Words{"run"} + choose), Refuses(2, "--gpus N"));
   EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES=1 jobclient run --export CUDA_VISIBLE_DEVICES -- true"),
-              Refuses(2, "--resource gpu:N"));
+              Refuses(2, "--gpus N"));
 
   with_gpus.stop(SIGTERM);
   start_tasktracker("plain", {"--resource", "gpu:0"});

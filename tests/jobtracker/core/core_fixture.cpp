@@ -19,6 +19,8 @@ void hear(Node& node, const HeartbeatReply& reply) {
     append(node.launches, actions.launches);
     append(node.commits, actions.commit);
     append(node.released, actions.release);
+    append(node.meetings, actions.meetings);
+    append(node.adjustments, actions.adjustments);
     append(node.recalled, actions.give_back);
     append(node.acknowledged, actions.acknowledge);
     for (const Kill& kill : actions.kills) node.kills.push_back(kill.launch);

@@ -37,6 +37,8 @@ struct Node {
   std::vector<LaunchId> recalled;
   std::vector<LaunchId> acknowledged;
   std::vector<JobId> released;
+  std::vector<Meeting> meetings;
+  std::vector<Adjustment> adjustments;
 };
 
 JobSpec array_of(std::uint64_t tasks, JobOptions options = {});
@@ -78,6 +80,7 @@ class CoreTest : public testing::Test {
   void kill(JobId job, std::optional<TaskNumber> task = {});
   RetryJobReply retry(JobId job, std::optional<TaskNumber> task = {});
   ForgetJobsReply forget(JobId job);
+  void update(const UpdateJobRequest& request) { ask<Empty>(&Core::update_job, ana, request); }
 
   Node& join(const std::string& name, Resources capacity = {});
   /// Unless `info` says how it shares, it confines.

@@ -91,9 +91,14 @@ void add_failed_sample(Changes& changes) {
        .reused = 1,
        .memory = {.peak = 9, .recent = 8, .estimate = 10, .learnt = true, .reruns = 2},
        .growth = GrowthRecord{true, {"lane"}, {2, 5, LineReader(true)}, "a bad line"},
-       .stopped = State::failed},
+       .stopped = State::failed,
+       .earlier_needs = {{LaunchId{2}, {.cpus = 4, .shares = {{"gpu", 0.5}}}, true}},
+       .time_limit_was_set = true,
+       .parent_ends = {{JobId{9}, "index", State::killed}}},
       {.program = {{"bwa", "{}"}, "/data", {"A=1"}, "input", "in.{#}", "out.{#}", "none"}});
 
+  changes.jobs.back().options.nodes = 2;
+  changes.jobs.back().options.each_node = true;
   changes.adds.push_back({JobId{1}, "key k", 2, 2, 15, ItemListId{7}, {{"3", 1}}});
 
   AttemptRecord lost = good_attempt(2, "");
@@ -106,7 +111,10 @@ void add_failed_sample(Changes& changes) {
                    .served_at = {"n1:9"},
                    .no_retry = true,
                    .past_memory_limit = true,
-                   .past_time_limit = true};
+                   .past_time_limit = true,
+                   .requeued = true};
+  failed.shared_units = {1};
+  failed.other_nodes = {{SessionId{5}, "gone", {2}, lost.result, true, {{"rows", 4}}}};
   AttemptRecord excused = good_attempt(2, "");
   excused.result = {
       .error = "no /data", .command_started = false, .fault = FaultOf::machine_for_task};
@@ -125,6 +133,7 @@ void add_failed_sample(Changes& changes) {
                            false,
                            1,
                            {SessionId{5}}});
+  changes.tasks.back().requeues = 2;
 }
 
 /// Two that share a row as they have succeeded, one that may not, and two as they are launched.
@@ -176,7 +185,15 @@ void add_open_samples(Changes& changes) {
 
   add_sample_job(
       changes, {JobId{3}, "sum", "bo", "sum", {.ranges = {{10, 90, 20}}}, {}, true, noon + 1min},
-      {.counts = {.total = 5, .pending = 5}, .unstarted = {0, 5}, .stored_bytes = 3},
+      {.options = {.resources = {.shares = {{"gpu", 0.25}}},
+                   .pin = true,
+                   .on = {"n1", "n2"},
+                   .not_on = {"n3"},
+                   .begin = noon + 2h,
+                   .warning = TimeWarning{"SIGUSR1", 1min}},
+       .counts = {.total = 5, .pending = 5},
+       .unstarted = {0, 5},
+       .stored_bytes = 3},
       {.program = {.command = {"sum"},
                    .files = {{"tool", std::string(64, 'a'), 3}},
                    .collect = {"*.txt"},
@@ -249,7 +266,9 @@ Changes sample_changes() {
       {ItemListId{2}, 0, {{"unclaimed", {}, {{"in/a", std::string(64, 'a'), 3, true, true}}}}});
   changes.uploads.push_back({ItemListId{2}, "ana", 1, 99, noon, 12, 98});
   TrackerInfo info{"n1", true, {8, 1 << 30, {{"gpu", 2}}}, {{"rack", "7"}}, 1, "host", "1.0"};
-  info.sharing = {true, true, true, "bo", "it is old"};
+  info.sharing = {true, true, true, "bo", "it is old", {"/data"}, true};
+  info.units = {{"gpu", {"0", "1"}}};
+  info.reserved = info.can_pin = true;
   changes.trackers.push_back(
       {SessionId{5}, 1, {.name = "gone"}, noon, true, true, {}, 0, {}, {}, true});
   changes.trackers.push_back({sample_session,

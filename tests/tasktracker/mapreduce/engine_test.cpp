@@ -8,7 +8,7 @@
 #include "common/text/usage_error.h"
 #include "tasktracker/mapreduce/aggregator.h"
 #include "tasktracker/mapreduce/lines.h"
-#include "tasktracker/mapreduce/shuffle_address.h"
+#include "tasktracker/process/peer_address.h"
 #include "tests/tasktracker/mapreduce/local_job.h"
 
 namespace muster::mapreduce {
@@ -375,8 +375,8 @@ TEST(ShuffleAddress, IsLoopbackForAClusterThatHasNothingElse) {
   const auto socket = ipc::Address::unix_socket("/nowhere");
   const auto loopback = ipc::Address::tcp("127.0.0.1", 8021);
   const std::vector expected{ipc::Address::tcp("127.0.0.1", 0)};
-  EXPECT_EQ(default_shuffle_addresses(socket, {socket}), expected);
-  EXPECT_EQ(default_shuffle_addresses(loopback, {socket, loopback}), expected);
+  EXPECT_EQ(tasktracker::default_peer_addresses(socket, {socket}), expected);
+  EXPECT_EQ(tasktracker::default_peer_addresses(loopback, {socket, loopback}), expected);
 }
 
 }  // namespace

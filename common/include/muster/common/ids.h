@@ -33,7 +33,7 @@ constexpr std::uint64_t raw(Id id) {
 
 using Duration = std::chrono::microseconds;
 
-/// Wall-clock time, for people to read. No decision rests on it.
+/// Wall-clock time, as people name it. No timeout rests on it.
 using Timestamp = std::chrono::sys_time<Duration>;
 
 }  // namespace muster

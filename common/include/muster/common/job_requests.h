@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -108,6 +109,28 @@ struct KillJobRequest {
   }
 };
 
+/// Sends a signal to the first process of each running task, and changes nothing else.
+struct SignalJobRequest {
+  JobId job{};
+  std::optional<TaskNumber> task;  ///< None: the whole job.
+  std::string signal;              ///< "SIGUSR1".
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(signal);
+  }
+};
+
+struct SignalJobReply {
+  std::uint64_t sent = 0;
+  std::uint64_t missed = 0;  ///< Running tasks whose tasktracker is out of touch, or too old.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(sent) & BOOST_NVP(missed);
+  }
+};
+
 struct RetryJobRequest {
   JobId job{};
   std::optional<TaskNumber> task;       ///< None: each failed, killed and skipped task.
@@ -134,16 +157,42 @@ struct RetryJobReply {
   }
 };
 
+/// What a job's tasks ask of a machine from their next start on. As in JobOptions; fields that are
+/// not set stay as they are.
+struct NeedsUpdate {
+  std::optional<std::uint32_t> cpus;
+  bool all_cpus = false;  ///< With `cpus`.
+  std::optional<std::uint64_t> memory;
+  std::uint64_t max_memory = 0;  ///< These two with `memory`.
+  bool auto_memory = false;
+  std::map<std::string, double> resources;  ///< Whole units, or a share. 0 drops the need.
+  std::optional<std::uint32_t> nodes;       ///< Only for a job that has `nodes`.
+  std::optional<std::map<std::string, std::string>> require;
+  std::optional<std::vector<std::string>> on;
+  std::optional<std::vector<std::string>> not_on;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(cpus) & BOOST_NVP(all_cpus) & BOOST_NVP(memory) & BOOST_NVP(max_memory) &
+        BOOST_NVP(auto_memory) & BOOST_NVP(resources) & BOOST_NVP(nodes) & BOOST_NVP(require) &
+        BOOST_NVP(on) & BOOST_NVP(not_on);
+  }
+};
+
 /// Fields that are not set stay as they are.
 struct UpdateJobRequest {
   JobId job{};
   std::optional<bool> hold;
   std::optional<std::int32_t> priority;
   std::optional<std::uint64_t> max_running;  ///< 0 lifts the cap.
+  std::optional<Duration> time_limit;        ///< Also for attempts that run. 0 lifts it.
+  std::optional<Timestamp> begin;
+  std::optional<NeedsUpdate> needs;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(hold) & BOOST_NVP(priority) & BOOST_NVP(max_running);
+    ar& BOOST_NVP(job) & BOOST_NVP(hold) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
+        BOOST_NVP(time_limit) & BOOST_NVP(begin) & BOOST_NVP(needs);
   }
 };
 

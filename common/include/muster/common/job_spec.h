@@ -200,12 +200,28 @@ struct Resources {
   std::uint32_t cpus = 1;
   std::uint64_t memory = 0;                    ///< Bytes. For a task, 0 means no claim, no limit.
   std::map<std::string, std::uint64_t> named;  ///< How many of each: {"gpu": 1}.
+  /// For a task: a part of one unit, which others may use too: {"gpu": 0.25}. Four places count.
+  std::map<std::string, double> shares;
+
+  /// Whether it has whole units of the resource, or a share of one.
+  bool has(const std::string& name) const { return named.contains(name) || shares.contains(name); }
 
   bool operator==(const Resources&) const = default;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(cpus) & BOOST_NVP(memory) & BOOST_NVP(named);
+    ar& BOOST_NVP(cpus) & BOOST_NVP(memory) & BOOST_NVP(named) & BOOST_NVP(shares);
+  }
+};
+
+/// A signal to a task's first process, some time before its time limit or its tasktracker's.
+struct TimeWarning {
+  std::string signal;  ///< "SIGUSR1".
+  Duration lead{};
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(signal) & BOOST_NVP(lead);
   }
 };
 
@@ -231,12 +247,24 @@ struct JobOptions {
   /// store a row, as one that writes output always does.
   bool lists_every_end = false;
 
+  /// If not 0, a task has `resources` on each of so many tasktrackers, and runs on the first.
+  std::uint32_t nodes = 0;
+  bool each_node = false;  ///< It runs on every one of them.
+  bool pin = false;        ///< A task is bound to CPUs that no other pinned task has.
+  /// Tasktrackers, by their names or their hosts': only these, if there are any; and never those.
+  std::vector<std::string> on;
+  std::vector<std::string> not_on;
+  std::optional<Timestamp> begin;  ///< No task starts before.
+  std::optional<TimeWarning> warning;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(resources) & BOOST_NVP(require) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
         BOOST_NVP(hold) & BOOST_NVP(time_limit) & BOOST_NVP(retries) & BOOST_NVP(retry_delay) &
         BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus) &
-        BOOST_NVP(lists_every_end) & BOOST_NVP(max_memory) & BOOST_NVP(auto_memory);
+        BOOST_NVP(lists_every_end) & BOOST_NVP(max_memory) & BOOST_NVP(auto_memory) &
+        BOOST_NVP(nodes) & BOOST_NVP(each_node) & BOOST_NVP(pin) & BOOST_NVP(on) &
+        BOOST_NVP(not_on) & BOOST_NVP(begin) & BOOST_NVP(warning);
   }
 };
 

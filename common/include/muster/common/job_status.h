@@ -76,6 +76,8 @@ struct AttemptStatus {
   std::uint64_t memory_claim = 0;  ///< Bytes. Also its limit, unless the job has no `--memory`.
   bool past_memory_limit = false;  ///< It failed for that reason, or probably did.
   bool past_time_limit = false;
+  bool requeued = false;                 ///< It was `returned` since it asked to run again.
+  std::vector<std::string> other_nodes;  ///< The tasktrackers that it has beside `tracker`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -85,7 +87,8 @@ struct AttemptStatus {
         BOOST_NVP(stderr_size) & BOOST_NVP(stderr_tail) & BOOST_NVP(progress) & BOOST_NVP(status) &
         BOOST_NVP(counters) & BOOST_NVP(collected_size) & BOOST_NVP(command_started) &
         BOOST_NVP(fault) & BOOST_NVP(stale) & BOOST_NVP(memory_claim) &
-        BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit);
+        BOOST_NVP(past_memory_limit) & BOOST_NVP(past_time_limit) & BOOST_NVP(requeued) &
+        BOOST_NVP(other_nodes);
   }
 };
 
@@ -169,6 +172,18 @@ struct JobStatus {
 enum class TrackerState : std::uint8_t { active, draining, suspended, lost };
 BOOST_DESCRIBE_ENUM(TrackerState, active, draining, suspended, lost)
 
+/// One unit of a resource whose units have names.
+struct UnitStatus {
+  std::string resource;
+  std::string name;
+  double in_use = 0;  ///< From 0 to 1.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(resource) & BOOST_NVP(name) & BOOST_NVP(in_use);
+  }
+};
+
 struct TrackerStatus {
   std::string name;
   TrackerState state = TrackerState::active;
@@ -177,7 +192,7 @@ struct TrackerStatus {
   std::uint64_t memory = 0;
   std::map<std::string, std::uint64_t> resources;
   std::map<std::string, std::string> labels;
-  Resources in_use;
+  Resources in_use;  ///< Its `shares` are sums, and `named` counts only units that are held whole.
   std::string host;
   std::string version;
   Timestamp joined;
@@ -186,13 +201,17 @@ struct TrackerStatus {
   /// as in "accounts,confined", where the second is for those with no account; or "none".
   std::string user_tasks;
   std::string only_user;  ///< If set, it runs nobody else's jobs.
+  std::vector<UnitStatus> units;
+  bool reserved = false;  ///< It takes only jobs that require one of its labels.
+  bool can_pin = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(name) & BOOST_NVP(state) & BOOST_NVP(cpus) & BOOST_NVP(running) &
         BOOST_NVP(memory) & BOOST_NVP(resources) & BOOST_NVP(labels) & BOOST_NVP(in_use) &
         BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(joined) & BOOST_NVP(problem) &
-        BOOST_NVP(user_tasks) & BOOST_NVP(only_user);
+        BOOST_NVP(user_tasks) & BOOST_NVP(only_user) & BOOST_NVP(units) & BOOST_NVP(reserved) &
+        BOOST_NVP(can_pin);
   }
 };
 

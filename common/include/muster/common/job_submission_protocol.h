@@ -39,11 +39,13 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<UsageReply> get_usage(UsageRequest request) = 0;
 
   virtual ipc::Future<Empty> kill_job(KillJobRequest request) = 0;
+  virtual ipc::Future<SignalJobReply> signal_job(SignalJobRequest request) = 0;
   virtual ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) = 0;
   virtual ipc::Future<Empty> update_job(UpdateJobRequest request) = 0;
   virtual ipc::Future<ForgetJobsReply> forget_jobs(ForgetJobsRequest request) = 0;
 
-  // All but retry_job: a task could fail again between two tries, and then run a third time.
+  // All but signal_job, and retry_job: a task could fail again between two tries, and then run a
+  // third time.
   using Self = JobSubmissionProtocol;
   using Idempotent =
       ipc::Methods<&Self::get_cluster_status, &Self::get_trackers, &Self::upload_items,
@@ -57,6 +59,6 @@ BOOST_DESCRIBE_STRUCT(JobSubmissionProtocol, (ipc::VersionedProtocol),
                       (get_cluster_status, get_trackers, upload_items, submit_job, submit_workflow,
                        find_job, get_job_status, get_all_jobs, wait_for_job, get_tasks, get_results,
                        explain, kill_job, retry_job, update_job, forget_jobs, get_usage, add_items,
-                       get_job_template))
+                       get_job_template, signal_job))
 
 }  // namespace muster

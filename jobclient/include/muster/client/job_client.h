@@ -149,6 +149,8 @@ class JobClient {
   /// Any number, in few commits. If one is refused, those before it are done, and later ones may
   /// be.
   void kill_jobs(const std::vector<KillJobRequest>& requests);
+  /// Not repeated if its outcome is unknown, since the tasks might get the signal twice.
+  SignalJobReply signal_job(const SignalJobRequest& request);
   /// Not repeated if its outcome is unknown, since the tasks might run once more than was asked.
   RetryJobReply retry_job(const RetryJobRequest& request);
   void update_job(const UpdateJobRequest& request);

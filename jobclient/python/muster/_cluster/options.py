@@ -4,23 +4,27 @@ import difflib
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from .. import _native
 
 _DURATIONS = {"time_limit", "retry_delay", "linger"}
 _PAIR_SEPARATORS = {"resource": ":", "require": "="}
 
-KEYWORDS = frozenset({name.replace("-", "_") for name in _native.job_options()} | {"gpus"})
+KEYWORDS = frozenset({name.replace("-", "_") for name in _native.job_options()})
 
 
 def _words_of(keyword: str, value: object) -> list[str]:
     if isinstance(value, timedelta):
         value = value.total_seconds()
+    if isinstance(value, datetime):
+        return [value.isoformat(timespec="seconds")]
     if value is True:
         return []
     if isinstance(value, int | float) and keyword in _DURATIONS:
         return [f"{round(value * 1000)}ms"]
+    if isinstance(value, int | float) and keyword == "begin":
+        return [f"+{round(value * 1000)}ms"]
     if isinstance(value, int) and keyword == "memory":
         return [f"{value}B"]
     if isinstance(value, Mapping):
@@ -52,8 +56,6 @@ def make_draft(
             raise TypeError(f"unexpected keyword argument {keyword!r}{hint}")
         if value is None or value is False or (keyword == "gpus" and value == 0):
             continue
-        if keyword == "gpus":
-            keyword, value = "resource", {"gpu": value}
         options.setdefault(keyword.replace("_", "-"), []).extend(_words_of(keyword, value))
     try:
         return _native.Draft(options, command, ship)

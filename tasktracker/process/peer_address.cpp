@@ -1,4 +1,4 @@
-#include "tasktracker/mapreduce/shuffle_address.h"
+#include "tasktracker/process/peer_address.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 
 #include "common/os/file_io.h"
 
-namespace muster::mapreduce {
+namespace muster::tasktracker {
 namespace {
 
 struct Route {
@@ -53,8 +53,8 @@ std::vector<Route> routes_to(const ipc::Address& address) {
 
 }  // namespace
 
-std::vector<ipc::Address> default_shuffle_addresses(const ipc::Address& dialled,
-                                                    const std::vector<ipc::Address>& listed) {
+std::vector<ipc::Address> default_peer_addresses(const ipc::Address& dialled,
+                                                 const std::vector<ipc::Address>& listed) {
   std::vector<ipc::Address> addresses;
   const auto add = [&addresses](const Route& route) {
     const auto address = ipc::Address::tcp(route.from, 0);
@@ -75,4 +75,4 @@ std::vector<ipc::Address> default_shuffle_addresses(const ipc::Address& dialled,
   return addresses;
 }
 
-}  // namespace muster::mapreduce
+}  // namespace muster::tasktracker

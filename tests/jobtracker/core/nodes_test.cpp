@@ -1,0 +1,185 @@
+/// Tasks that have several machines.
+#include <algorithm>
+
+#include "tests/jobtracker/core/core_fixture.h"
+
+namespace muster::jobtracker {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+class Nodes : public CoreTest {
+ protected:
+  /// An attempt's nodes, by rank.
+  struct Group {
+    Launch launch;
+    std::vector<Node*> nodes;
+  };
+
+  void join_machines(std::size_t count, std::uint32_t cpus = 1) {
+    while (count-- > 0) {
+      machines.push_back(&join_as({.name = "n" + std::to_string(machines.size() + 1),
+                                   .capacity = {cpus},
+                                   .sharing = {.confines = true, .network = true}}));
+    }
+  }
+
+  std::size_t launches() const {
+    std::size_t count = 0;
+    for (const Node* machine : machines) count += machine->launches.size();
+    return count;
+  }
+
+  /// Of the one attempt that has been launched.
+  Group take_group() {
+    Group group{.nodes = std::vector<Node*>(launches())};
+    for (Node* machine : machines) {
+      if (machine->launches.empty()) continue;
+      group.launch = machine->launches.front();
+      group.nodes.at(group.launch.rank.value()) = machine;
+      machine->launches.pop_front();
+    }
+    return group;
+  }
+
+  void report_ready(Node& node, const Launch& launch) {
+    report(node, {{.launch = launch.id,
+                   .phase = Phase::running,
+                   .contact = NodeContact{.host = node.info.name}}});
+  }
+
+  Group start_group() {
+    Group group = take_group();
+    for (Node* node : group.nodes) report_ready(*node, group.launch);
+    return group;
+  }
+
+  void finish_group(const Group& group, AttemptState state = AttemptState::succeeded) {
+    for (Node* node : group.nodes)
+      finish(*node, group.launch, std::exchange(state, AttemptState::killed));
+  }
+
+  std::vector<Node*> machines;
+};
+
+TEST_F(Nodes, ATaskGetsAllItsMachinesAtOnceOrNone) {
+  join_machines(2);
+  const SubmittedJob job = submitted(array_of(1, {.nodes = 3}), ana);
+  EXPECT_THAT(job.warning, HasSubstr("it asks for 3 nodes, and only 2 tasktrackers suit it"));
+  EXPECT_EQ(launches(), 0U);
+  join_machines(1);
+  EXPECT_THAT(take_group().nodes, SizeIs(3));
+}
+
+TEST_F(Nodes, TheCommandStartsOnlyWhenEveryNodeIsReady) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = take_group();
+  report_ready(*group.nodes[0], group.launch);
+  EXPECT_THAT(group.nodes[0]->meetings, IsEmpty());
+  EXPECT_THAT(why(job, 1), HasSubstr("waits for " + group.nodes[1]->info.name + " to get ready"));
+
+  report_ready(*group.nodes[1], group.launch);
+  for (const Node* node : group.nodes) {
+    ASSERT_THAT(node->meetings, SizeIs(1));
+    EXPECT_EQ(node->meetings[0].nodes.at(1).host, group.nodes[1]->info.name);
+  }
+}
+
+TEST_F(Nodes, TheEndOfTheFirstStopsTheOthersAndTheTaskEndsWithTheLast) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  finish(*group.nodes[0], group.launch);
+  EXPECT_THAT(group.nodes[1]->kills, ElementsAre(group.launch.id));
+  EXPECT_EQ(stored(job).state, State::running);
+  finish(*group.nodes[1], group.launch, AttemptState::killed);
+  EXPECT_EQ(stored(job).state, State::succeeded);
+}
+
+TEST_F(Nodes, ACommandThatFailsSinceAMachineIsLostCountsAsOneLoss) {
+  join_machines(4);
+  const JobId job = submit_job(array_of(1, {.nodes = 3}));
+  const Group group = start_group();
+  group.nodes[2]->silent = true;
+  finish(*group.nodes[0], group.launch, AttemptState::failed);
+  finish(*group.nodes[1], group.launch, AttemptState::killed);
+  pass(settings.expiry + 5s);
+
+  EXPECT_EQ(stored(job, 0).losses, 1U);
+  EXPECT_EQ(stored(job, 0).failures, 0U);
+  finish_group(start_group());
+  EXPECT_EQ(stored(job).state, State::succeeded);
+}
+
+TEST_F(Nodes, AFailureOnOneStopsAllAndCostsOneRetry) {
+  join_machines(3);
+  const JobId job = submit_job(array_of(1, {.retries = 5, .nodes = 3}));
+  const Group group = start_group();
+  finish(*group.nodes[1], group.launch, AttemptState::failed);
+  EXPECT_THAT(group.nodes[0]->kills, ElementsAre(group.launch.id));
+  finish(*group.nodes[0], group.launch, AttemptState::killed);
+  EXPECT_THAT(group.nodes[2]->kills, ElementsAre(group.launch.id));
+  finish(*group.nodes[2], group.launch, AttemptState::killed);
+  EXPECT_EQ(stored(job, 0).failures, 1U);
+}
+
+TEST_F(Nodes, ARestartKeepsTheRoomOnEveryNode) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  submit_job(array_of(2));
+  restart();
+  for (Node* node : group.nodes) register_again(*node, {group.launch.id});
+  EXPECT_EQ(launches(), 0U);
+  finish_group(group);
+  EXPECT_EQ(stored(job).state, State::succeeded);
+  EXPECT_EQ(launches(), 2U);
+}
+
+TEST_F(Nodes, ItDoesNotStarveBehindSmallTasksAndKeepsNoMoreMachinesThanItNeeds) {
+  join_machines(4);
+  submit_job(array_of(100));
+  std::vector<Launch> small;
+  small.reserve(machines.size());
+  for (Node* machine : machines) small.push_back(start(*machine));
+  pass(10s);
+  const JobId wide = submitted(array_of(1, {.nodes = 2}), ben).id;
+  EXPECT_THAT(why(wide), HasSubstr("it waits for room on 2 tasktrackers at once"));
+
+  for (std::size_t place = 0; place < 4; ++place) finish(*machines[place], small[place]);
+  std::vector<JobId> jobs;
+  jobs.reserve(machines.size());
+  for (const Node* machine : machines) jobs.push_back(machine->launches.at(0).job);
+  EXPECT_EQ(std::ranges::count(jobs, wide), 2);
+}
+
+TEST_F(Nodes, TwoThatCannotRunTogetherRunOneAfterTheOther) {
+  join_machines(4);
+  submit_job(array_of(4));
+  const JobId hers = submit_job(array_of(1, {.nodes = 3}));
+  const JobId his = submitted(array_of(1, {.nodes = 3}), ben).id;
+  std::vector<Launch> small;
+  small.reserve(machines.size());
+  for (Node* machine : machines) small.push_back(start(*machine));
+  for (std::size_t place = 0; place < 4; ++place) finish(*machines[place], small[place]);
+
+  finish_group(start_group());
+  finish_group(start_group());
+  EXPECT_EQ(stored(hers).state, State::succeeded);
+  EXPECT_EQ(stored(his).state, State::succeeded);
+}
+
+TEST_F(Nodes, ATasktrackerThatConfinesWithNoNetworkDoesNotTakeIt) {
+  join_machines(1);
+  const Node& node = join("closed");
+  EXPECT_THAT(why(submit_job(array_of(1, {.nodes = 2}))), HasSubstr("--share-network"));
+  EXPECT_THAT(node.launches, IsEmpty());
+}
+
+}  // namespace
+}  // namespace muster::jobtracker
