@@ -46,4 +46,12 @@ bool describes_task(std::string_view name) {
                             "MUSTER_NODES", "MUSTER_NODE_*", "MUSTER_HEAD_*", "MUSTER_PARENTS*"});
 }
 
+bool describes_nodes(std::string_view name) {
+  return matches_any(
+      name, {"OMPI_MCA_plm*", "OMPI_MCA_ras", "OMPI_MCA_orte_*", "PRTE_MCA_plm*", "PRTE_MCA_ras",
+             "PRTE_MCA_prte_default_hostfile", "HYDRA_RMK", "HYDRA_LAUNCHER*", "HYDRA_HOST_FILE",
+             "HYDRA_ENV", "MASTER_ADDR", "MASTER_PORT", "WORLD_SIZE", "RANK", "NODE_RANK", "PET_*",
+             "GLOO_SOCKET_IFNAME"});
+}
+
 }  // namespace muster

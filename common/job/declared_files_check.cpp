@@ -57,6 +57,11 @@ void check_declared_files(const JobSpec& spec) {
     throw UsageError(
         "--creates cannot go with --speculate, since both copies would write its files");
   }
+  if (spec.options.nodes > 0) {
+    throw UsageError(
+        "--creates cannot go with --nodes, since no node can tell alone that the task has "
+        "succeeded");
+  }
   for (const std::string& path : program.creates) check_created(path, spec);
 }
 

@@ -10,14 +10,9 @@
 
 #include <muster/common/job_spec.h>
 
+#include "common/protocol/resource_units.h"
+
 namespace muster {
-
-/// For each resource whose units have names, those names: {"gpu": {"0", "1"}}.
-using Units = std::map<std::string, std::vector<std::string>>;
-
-/// For each share of a need, in order: the number of the shared unit that it lies on. The
-/// jobtracker chooses these. A number stands for whichever unit was free when its first share came.
-using SharedUnits = std::vector<std::uint32_t>;
 
 /// Shares are counted in parts, of which a unit has so many. Three thirds fit.
 inline constexpr std::uint32_t whole_unit = 10'000;

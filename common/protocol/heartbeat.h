@@ -19,8 +19,8 @@
 #include <muster/common/transfer_messages.h>
 #include <muster/ipc/fields.h>
 
-#include "common/job/resource_ledger.h"
 #include "common/protocol/node_contact.h"
+#include "common/protocol/resource_units.h"
 #include "common/protocol/sharing.h"
 #include "common/protocol/version.h"
 

@@ -134,7 +134,9 @@ ExitCode set_job(Context& context, const Arguments& arguments) {
                          [&](const auto& text) { request.begin = parse_begin(text, now().wall); });
   if (!request.priority && !request.max_running && !request.time_limit && !request.begin &&
       !request.needs) {
-    throw UsageError("nothing to set; `jobclient set --help` lists what can be");
+    throw UsageError(
+        "nothing to set; give --priority, --time-limit or another option of `jobclient set "
+        "--help`");
   }
   return update_job(context, arguments, request, "is changed");
 }

@@ -89,7 +89,7 @@ CommandGroup task_commands() {
        {.name = "task requeue",
         .summary = "Have this task run again once it has ended",
         .details = "However the attempt ends, it costs no retry. Save a checkpoint, ask, and exit.",
-        .examples = "trap './save; jobclient task requeue; exit' USR1",
+        .examples = "jobclient task requeue",
         .run = ask_for_requeue},
        {.name = "task exec",
         .summary = "Run a command on another node of this task",

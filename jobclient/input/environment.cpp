@@ -50,7 +50,9 @@ Variables exported(std::string_view choice, const std::vector<std::string>& inhe
   if (lower_case(choice) == "none") return {};
   if (lower_case(choice) == "all") {
     drop_own_thread_limits(all);
-    std::erase_if(all, [](const auto& variable) { return is_never_exported(variable.first); });
+    std::erase_if(all, [has_nodes = all.contains("MUSTER_NODES")](const auto& variable) {
+      return is_never_exported(variable.first) || (has_nodes && describes_nodes(variable.first));
+    });
     return all;
   }
   if (choice.find('=') != std::string_view::npos) {

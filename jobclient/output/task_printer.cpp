@@ -61,8 +61,8 @@ const AttemptStatus* TaskPrinter::choose_attempt(const TaskStatus& task) const {
 void TaskPrinter::change_attempt(const TaskStatus& task, const AttemptStatus& next) {
   const AttemptStatus* old = find_attempt(task, attempt_);
   if (printed() > 0) {
-    // The end of a failed attempt's output usually shows the cause.
-    if (old != nullptr && old->state == AttemptState::failed) {
+    // The end of its output usually shows why it failed, or what it has saved.
+    if (old != nullptr && (old->state == AttemptState::failed || old->requeued)) {
       for (Cursor& cursor : cursors_) fetch(cursor, true);
     }
     for (Cursor& cursor : cursors_) cursor.writer.finish();

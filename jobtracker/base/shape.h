@@ -49,9 +49,9 @@ struct Shape {
   std::optional<Duration> time_needed() const {
     return time_limit || !warning_lead ? time_limit : 2 * *warning_lead;
   }
-  /// The nodes of a task must reach each other.
+  /// Each node of a task listens at its machine's address.
   bool has_network_on(const Sharing& sharing) const {
-    return nodes < 2 || sharing.network || isolation_of(owner, sharing) != Isolation::confined;
+    return nodes == 0 || sharing.network || isolation_of(owner, sharing) != Isolation::confined;
   }
 
   bool sees_folders_on(const Sharing& sharing) const {

@@ -261,7 +261,7 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   Attempt& attempt = attempts_.at(id);
   AttemptEnd end{std::move(event.result.value()), !event.output.empty(), !event.staged.empty(),
                  event.next_starts};
-  end.result.requeued = attempt.requeues;
+  end.result.requeued = attempt.requeues && !event.left_processes;
   const bool lost = end.result.state == AttemptState::lost;
   if (lost) spdlog::warn("lost a task of job {}: {}", raw(attempt.owner.job), end.result.error);
   if (event.left_processes || end.result.fault == FaultOf::machine) {

@@ -64,13 +64,12 @@ void move_into_sandbox(TaskSetup& task, SandboxPlan& plan, const JobSetup& job) 
   entry->insert(path.size() + 1, task.sandbox + ':');
 }
 
-/// The streams, the collected files and the record of a run are all the first node's.
+/// The streams and the collected files are the first node's.
 void leave_to_first_node(TaskBuilder::Task& task) {
   TaskSetup& setup = task.setup;
   setup.stdout_path = "none";
   setup.stdin_path = setup.stderr_path = setup.log_path = "";
   setup.stale_draft_ids.clear();
-  setup.reuse.reset();
   if (task.sandbox) task.sandbox->collect.clear();
 }
 

@@ -97,6 +97,9 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
   if (program.limit_threads.value_or(false) && std::ranges::none_of(thread_variables, is_set)) {
     for (const char* name : thread_variables) env[name] = for_mpi ? "1" : cpus;
   }
+  // Open MPI would bind the ranks of every task to the machine's first cores.
+  env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
+  env.try_emplace("PRTE_MCA_hwloc_default_binding_policy", "none");
   env["MUSTER_JOB"] = std::to_string(raw(job.job));
   env["MUSTER_CPUS"] = cpus;
   env[umbilical_socket_variable] =

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "common/job/resource_ledger.h"
 #include "tasktracker/core/effects.h"
 #include "tasktracker/shipping/sandbox.h"
 #include "tasktracker/tenants/tenant.h"

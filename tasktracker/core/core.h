@@ -21,6 +21,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/job/resource_ledger.h"
 #include "common/os/clock.h"
 #include "common/protocol/heartbeat.h"
 #include "tasktracker/core/effects.h"

@@ -85,7 +85,9 @@ class Ranks {
     } catch (const ipc::Error& error) {
       cause = error.what();
     }
-    for (const auto& [descriptor, rest] : held) write(descriptor, rest);
+    for (const auto& [descriptor, rest] : held) {
+      if (!rest.empty()) write(descriptor, processes_.size() > 1 ? rest + '\n' : rest);
+    }
     end(rank, status, cause);
   }
 

@@ -25,16 +25,13 @@ constexpr const char* programs_name = "bin";
 /// `mpirun` then starts a rank for each CPU of each node, through our remote shell. It must not
 /// take a Slurm allocation that the tasktracker runs in for its own.
 void add_mpi_variables(Environment& env, const fs::path& folder, const NodeGroup& group) {
-  // Open MPI passes these to its other nodes, where the folder has another path. It would bind the
-  // ranks of every task to the machine's first cores.
+  // Open MPI passes these to its other nodes, where the folder has another path.
   env["OMPI_MCA_plm_rsh_agent"] = env["PRTE_MCA_plm_ssh_agent"] = remote_shell_name;
   env["OMPI_MCA_orte_default_hostfile"] = env["PRTE_MCA_prte_default_hostfile"] =
       folder / open_mpi_hosts_name;
   env["OMPI_MCA_plm"] = "rsh";
   env["PRTE_MCA_plm"] = "ssh";
   env["OMPI_MCA_ras"] = env["PRTE_MCA_ras"] = "^slurm,tm,pbs,lsf,gridengine";
-  env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
-  env.try_emplace("PRTE_MCA_hwloc_default_binding_policy", "none");
   // On a cluster of one machine it would pass over the loopback, and the nodes would take each
   // other's shared memory for their own.
   if (group.nodes.size() > 1 && group.nodes.front().host.starts_with("127.")) {

@@ -44,7 +44,7 @@ std::string_view search_path(const CStrings& environment) {
 
 /// A space in the program's name usually means that the user gave a whole command line as one word.
 std::string_view shell_hint(const std::string& program) {
-  return program.find(' ') == std::string::npos ? "" : "; for a command line, use --shell";
+  return program.find(' ') == std::string::npos ? "" : "; for a command line, use --shell or sh -c";
 }
 
 /// Searches the task's PATH, where execvpe() would search the runner's. If no match is executable,

@@ -54,7 +54,7 @@ TEST_F(Usage, EachMistakeGetsOneMessageAndMakesNoJob) {
       {{"status", ""}, "''"},
       {{"logs", "nameless.3"}, "'nameless'"},
       {{"wait", "1", "--timeout", "-1s"}, "--timeout"},
-      {{"set", "1"}, "--priority"},
+      {{"set", "1"}, "nothing to set"},
       {{"forget"}, "--older-than"},
       {{"task", "progress", "1.5"}, "'1.5'"},
       {{"task", "status", "outside"}, "inside a task"},

@@ -93,6 +93,8 @@ void JobTable::end_other_node(const LiveAttempt& node, AttemptResult result, boo
   if (result.state != AttemptState::killed) result.error = describe_end(record.tracker, result);
   result.out = result.err = result.collected = {};
   result.stderr_tail.clear();
+  result.missing.clear();
+  result.served_at.clear();
   record.result = std::move(result);
   record.excused = excused;
   acknowledge(node);
@@ -159,7 +161,7 @@ void JobTable::on_node_result(const LiveAttempt& node, AttemptReport report, boo
   conclude_nodes(first);
 }
 
-/// The node could not get ready or, if it is the first, the task was up to date.
+/// The node could not get ready.
 void JobTable::end_before_meeting(const LiveAttempt& node, AttemptReport report, bool excused) {
   if (weight_of(report.result->state) != 1) {
     acknowledge(node);

@@ -210,6 +210,13 @@ SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks,
       if (hears)
         trackers_.actions_for(tracker)->adjustments.push_back({attempt.launch, {}, signal});
       ++(hears ? reply.sent : reply.missed);
+      // The first node's process passes any other signal on.
+      if (!hears || (signal != "SIGSTOP" && signal != "SIGCONT")) continue;
+      for (const NodeRecord& node : attempt.other_nodes) {
+        Actions* actions =
+            node.result ? nullptr : trackers_.actions_for(trackers_.at(node.session));
+        if (actions != nullptr) actions->adjustments.push_back({attempt.launch, {}, signal});
+      }
     }
   }
   return reply;

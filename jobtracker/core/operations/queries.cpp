@@ -1,6 +1,7 @@
 // What the daemon, the allocator and monitoring may know of the core.
 #include <algorithm>
 
+#include "common/protocol/message_size.h"
 #include "jobtracker/core/operations/explain.h"
 #include "jobtracker/core/operations/explain_refusal.h"
 #include "jobtracker/core/schedule/job_lanes.h"
@@ -9,6 +10,7 @@ namespace muster::jobtracker {
 namespace {
 
 constexpr std::size_t trackers_per_page = 1000;
+constexpr std::size_t bytes_per_page = 4 << 20;
 /// Past this many, a ready job counts as one task, so that a long queue costs the core no more.
 constexpr std::size_t most_jobs_counted = 2000;
 
@@ -79,8 +81,11 @@ ListTrackersReply Core::list_trackers(const User& user, const ListTrackersReques
   const auto& by_name = modules_->trackers.by_name();
   ListTrackersReply reply;
   auto next = by_name.lower_bound(request.from);
-  for (; next != by_name.end() && reply.trackers.size() < trackers_per_page; ++next) {
+  for (std::size_t bytes = 0;
+       next != by_name.end() && reply.trackers.size() < trackers_per_page && bytes < bytes_per_page;
+       ++next) {
     reply.trackers.push_back(status_of(*modules_, user, *next->second));
+    bytes += estimated_size(reply.trackers.back());
   }
   if (next != by_name.end()) reply.next = next->first;
   return reply;

@@ -4,7 +4,6 @@
 
 #include "common/job/job_check.h"
 #include "common/protocol/limits.h"
-#include "common/protocol/message_size.h"
 #include "common/text/text.h"
 #include "jobtracker/core/operations/modules.h"
 #include "jobtracker/core/operations/report_check.h"
@@ -119,7 +118,7 @@ const Tracker& admit(Modules& core, const User& caller, const RegisterRequest& r
                        .registrant = Registrant::of(caller)};
   for (std::string* text : {&record.info.problem, &record.info.sharing.obstacle})
     text->resize(std::min(text->size(), longest_problem));
-  if (estimated_size(record.info.units) > most_bytes_of_units) record.info.units.clear();
+  clamp_units(record.info.units);
   if (const Tracker* lost = core.trackers.find(request.session)) {
     record.info.name = lost->name();
     record.draining = lost->record().draining;

@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "common/protocol/limits.h"
-#include "common/protocol/message_size.h"
 
 namespace muster::jobtracker {
 namespace {
 
 constexpr std::size_t longest_error = 8192;
 constexpr std::size_t most_addresses = 32;
+constexpr std::size_t most_bytes_of_units = 64 << 10;
 
 void cut(std::string& text, std::size_t most) { text.resize(std::min(text.size(), most)); }
 
@@ -65,12 +65,21 @@ void clamp_result(AttemptResult& result, const AttemptRecord& attempt) {
 
 }  // namespace
 
+void clamp_units(Units& units) {
+  constexpr std::size_t overhead = 32;
+  std::size_t bytes = 0;
+  for (const auto& [resource, names] : units) {
+    bytes += overhead + resource.size();
+    for (const std::string& name : names) bytes += overhead + resource.size() + name.size();
+  }
+  if (bytes > most_bytes_of_units) units.clear();
+}
+
 void clamp_report(AttemptReport& report, const AttemptRecord& attempt) {
   bound(report.elapsed);
   bound(report.age);
   report.used_memory = std::min(report.used_memory, limits::resource_amount);
-  if (!report.units.empty() && estimated_size(report.units) > most_bytes_of_units)
-    report.units.clear();
+  clamp_units(report.units);
   if (report.contact) {
     for (std::string* text : {&report.contact->host, &report.contact->key})
       cut(*text, limits::name_bytes);

@@ -5,8 +5,8 @@
 
 namespace muster::jobtracker {
 
-/// The names of units are only shown, so more than these are dropped.
-inline constexpr std::size_t most_bytes_of_units = 64 << 10;
+/// The names of units are only shown, so they are dropped if showing them takes too much.
+void clamp_units(Units& units);
 
 /// Cuts `report` on `attempt` to the limits, and leaves it a result exactly if it tells of an end.
 void clamp_report(AttemptReport& report, const AttemptRecord& attempt);

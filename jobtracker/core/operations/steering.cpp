@@ -41,6 +41,19 @@ SignalJobReply signal_tasks(Modules& core, const Job& job, const User& /*user*/,
                           signal_name(parse_signal(request.signal)));
 }
 
+void check_time_limit_can_change(const Modules& core, const Job& job) {
+  for (const auto& [index, task] : job.tasks()) {
+    for (const AttemptRecord& attempt : task.record().attempts) {
+      if (!attempt.live()) continue;
+      const Tracker& tracker = core.trackers.at(attempt.session);
+      if (tracker.record().info.feature_level >= current_feature_level) continue;
+      throw Refusal(errors::conflict, fmt::format("a task of job {} runs on {}, whose release "
+                                                  "cannot change the time limit of a running task",
+                                                  raw(job.id()), tracker.name()));
+    }
+  }
+}
+
 Empty update_options(Modules& core, const Job& job, const User& user,
                      const UpdateJobRequest& request) {
   JobOptions options = job.options();
@@ -56,6 +69,7 @@ Empty update_options(Modules& core, const Job& job, const User& user,
     throw UsageError("only a job that was submitted with --nodes can have another number of them");
   }
   check_options(options);
+  if (request.time_limit) check_time_limit_can_change(core, job);
 
   const std::uint64_t width = job.ended() ? 0 : job.open().width.total();
   if (options.hold || request.begin || request.needs || width > options.max_running.value_or(width))

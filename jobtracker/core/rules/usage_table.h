@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "common/job/resource_ledger.h"
 #include "jobtracker/core/jobs/job_table.h"
 
 namespace muster::jobtracker {

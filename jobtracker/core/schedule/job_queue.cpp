@@ -117,26 +117,31 @@ void JobQueue::charge(const Job& job, std::int64_t cpus) {
 
 LaneQueue* JobQueue::next(Instant now) {
   LaneQueue* best = nullptr;
-  std::tuple<std::int64_t, double, std::uint64_t> best_claim;
+  std::tuple<std::int64_t, bool, double, std::uint64_t> best_claim;
   for (const auto& [user, account] : accounts_) {
     if (account.lanes.empty()) continue;
     const auto& [rank, lane] = *account.lanes.begin();
     const double share =
         account.usage(now) + static_cast<double>(account.cpus_in_use) * look_ahead_seconds +
         static_cast<double>(account.cpus_held - account.cpus_in_use) * spare_seconds;
-    const std::tuple claim{rank.across_users, share, rank.turn};
+    const std::tuple claim{rank.across_users, !lane->keeps_turn, share, rank.turn};
     if (best == nullptr || claim < best_claim) std::tie(best, best_claim) = std::pair(lane, claim);
   }
   return best;
 }
 
 bool JobQueue::is_next_by_usage(const LaneQueue& queue, Instant now) const {
+  if (queue.keeps_turn) return true;
   const std::pair own{queue.jobs.begin()->first.across_users, share_of(queue.lane->user, now)};
   return std::ranges::all_of(accounts_, [&](const auto& entry) {
     const Account& other = entry.second;
     return other.lanes.empty() ||
            own <= std::pair{other.lanes.begin()->first.across_users, other.usage(now)};
   });
+}
+
+void JobQueue::keep_turn(const Lane& lane) {
+  if (const auto queue = lanes_.find(&lane); queue != lanes_.end()) queue->second.keeps_turn = true;
 }
 
 void JobQueue::pass_over(LaneQueue& queue) {

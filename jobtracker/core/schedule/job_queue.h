@@ -1,8 +1,9 @@
 /// Whose turn it is: the order of the jobs that have a task to launch. The Scheduler owns it.
 ///
-/// First comes a priority that an admin gave; then the user who has had the least CPU time; then,
-/// among that user's jobs, the highest priority, the fewest CPUs held, and the longest wait. Jobs
-/// stand by lane, so when a lane's first job finds no room, the others need not be looked at.
+/// First comes a priority that an admin gave; then a lane that keeps its turn; then
+/// the user who has had the least CPU time; then, among that user's jobs, the highest priority, the
+/// fewest CPUs held, and the longest wait. Jobs stand by lane, so when a lane's first job finds no
+/// room, the others need not be looked at.
 #pragma once
 
 #include <cstdint>
@@ -36,6 +37,9 @@ struct LaneQueue {
   /// No tasktracker had room the last time, so only those that have changed since can have any.
   std::optional<Instant> stuck_since;
   bool passed_over = false;
+  /// In its turn, a narrower task of its user has started instead. It then stays ahead of other
+  /// users until it has a launch, or her narrow tasks would use up every turn.
+  bool keeps_turn = false;
 };
 
 class JobQueue {
@@ -58,6 +62,7 @@ class JobQueue {
   /// Whether the lane that is next would also be if only the CPU time so far counted, and not the
   /// CPUs that are held. Unlike next(), this does not change with each launch.
   bool is_next_by_usage(const LaneQueue& queue, Instant now) const;
+  void keep_turn(const Lane& lane);
   void pass_over(LaneQueue& queue);
   /// Brings back the lanes that were passed over. Only launches may come between the two.
   void rewind();

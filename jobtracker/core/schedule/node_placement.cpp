@@ -76,6 +76,10 @@ std::optional<Placement> Scheduler::place_on_nodes(const LaneQueue& queue) {
       return std::tuple(!room_of(*tracker).joins_shared_units(shape.need), -tracker->free.cpus(),
                         tracker->session());
     });
+    // The first node warns the task, so it must be the one whose own time ends first.
+    std::ranges::stable_sort(
+        found.begin(), found.begin() + shape.nodes, {},
+        [](const Tracker* tracker) { return tracker->stops_at.value_or(Instant::max()); });
     Placement placement{*task.job, task.index, take_site(*found.front(), shape)};
     for (std::size_t rank = 1; rank < shape.nodes; ++rank)
       placement.other_nodes.push_back(take_site(*found[rank], shape));
@@ -106,9 +110,6 @@ std::size_t Scheduler::nodes_to_keep(const Lane& lane, const WideTask& task) con
 }
 
 void Scheduler::reserve_nodes(const LaneQueue& queue) {
-  // Otherwise its turn could come between two launches. A few small tasks would then have spoilt
-  // its nodes, and the rest of those would be idle for as long as these run.
-  if (!queue_.is_next_by_usage(queue, context_.now.instant)) return;
   const Lane& lane = *queue.lane;
   const Shape& shape = lane.shape;
   const std::vector<WideTask> tasks = wide_tasks(queue);
@@ -116,6 +117,10 @@ void Scheduler::reserve_nodes(const LaneQueue& queue) {
   const auto task = std::ranges::find_if(
       tasks, [&](const WideTask& one) { return (wanted = nodes_to_keep(lane, one)) > 0; });
   if (task == tasks.end()) return;
+  join_line(queue);
+  // Otherwise its turn could come between two launches. A few small tasks would then have spoilt
+  // its nodes, and the rest of those would be idle for as long as these run.
+  if (!queue_.is_next_by_usage(queue, context_.now.instant)) return;
 
   std::vector<const Tracker*> open;
   for (const auto& [offer, kind] : trackers_.pool().kinds()) {

@@ -2,7 +2,7 @@
 //
 // A lane that finds no room reserves some: what is free on a few tasktrackers is kept from the
 // lanes behind it, so it adds up until a wide task fits. Reservations are made afresh in each pass
-// and go where most is free, which keeps them in one place with no state to keep.
+// and go where most is free, which keeps them in one place.
 #include <algorithm>
 
 #include "jobtracker/core/schedule/job_lanes.h"
@@ -31,6 +31,10 @@ std::optional<Placement> Scheduler::next_task() {
     const bool has_nodes = queue->lane->shape.nodes > 0;
     if (auto placement = has_nodes ? place_on_nodes(*queue) : place(*queue)) {
       if (queue->stuck_since) queue->stuck_since = now;
+      queue->keeps_turn = false;
+      for (const auto& [resource, first] : pass_->first_in_line) {
+        if (first->user == queue->lane->user) queue_.keep_turn(*first);
+      }
       return placement;
     }
     has_nodes ? reserve_nodes(*queue) : reserve(*queue);
@@ -199,6 +203,15 @@ void Scheduler::reserve(const LaneQueue& queue) {
   });
 
   for (auto it = trackers.begin(); it != chosen_end; ++it) keep_room(**it, shape);
+  if (count > 0) join_line(queue);
+}
+
+void Scheduler::join_line(const LaneQueue& queue) {
+  const Resources& need = queue.lane->shape.need;
+  std::string resource;
+  if (!need.named.empty()) resource = need.named.begin()->first;
+  if (!need.shares.empty()) resource = need.shares.begin()->first;
+  pass_->first_in_line.try_emplace(resource, queue.lane);
 }
 
 /// The scarcest first: while it waits for a GPU, it keeps no memory or CPU from others.

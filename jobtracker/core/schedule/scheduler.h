@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "common/job/resource_ledger.h"
 #include "jobtracker/core/rules/failure_streaks.h"
 #include "jobtracker/core/rules/health.h"
 #include "jobtracker/core/rules/quotas.h"
@@ -60,6 +61,8 @@ class Scheduler final : public JobObserver, public TrackerObserver {
     std::map<SessionId, ResourceLedger> unreserved;
     std::set<std::pair<std::string, Quotas::Limit>> reserved_quotas;  ///< By user.
     std::set<SessionId> kept_for_nodes;
+    /// The first lane that waits for each named resource; under "", the first that needs none.
+    std::map<std::string, std::shared_ptr<const Lane>> first_in_line;
 
     std::optional<std::vector<const Tracker*>> spare_takers;  ///< Set once the lanes are done.
     std::size_t next_taker = 0;
@@ -98,6 +101,7 @@ class Scheduler final : public JobObserver, public TrackerObserver {
   const Tracker* next_batch_target(const LaneQueue& queue);
   std::vector<const Tracker*> worth_reserving(const LaneQueue& queue) const;
   void reserve(const LaneQueue& queue);
+  void join_line(const LaneQueue& queue);
   void keep_room(const Tracker& tracker, const Shape& shape);
 
   // node_placement.cpp

@@ -48,14 +48,17 @@ class Bench final : public Witness {
     });
   }
 
-  /// When each task that has nodes began.
+  /// When each task began that has nodes, or a whole machine.
   const std::vector<Instant>& wide_starts() const { return wide_starts_; }
 
   /// CPU seconds so far.
   double used_by(const std::string& command) { return usage_[command].settle(world().now()); }
 
   void on_start(const Machine& /*machine*/, const std::shared_ptr<const Run>& run) override {
-    if (run->has_begun()) hold(*run, 1);
+    if (!run->has_begun()) return;
+    hold(*run, 1);
+    if (run->order.program->resources.cpus == cpus_per_machine)
+      wide_starts_.push_back(world().now());
   }
   void on_meeting(const Run& node, const std::vector<NodeContact>& /*all*/) override {
     hold(node, 1);
@@ -135,6 +138,8 @@ struct NodeMix {
   std::uint32_t machines;
   std::uint32_t cpus_per_node;
   std::string user;  ///< Of the second job. The first is ana's.
+  bool has_small_tasks_too = false;
+  std::uint32_t nodes = 4;
 };
 
 void measure_node_mix(std::uint64_t seed, const NodeMix& mix) {
@@ -149,7 +154,11 @@ void measure_node_mix(std::uint64_t seed, const NodeMix& mix) {
   };
   submit("ana", {});
   bench.world().run_for(5 * mean_length);
-  submit(mix.user, {.resources = {mix.cpus_per_node}, .nodes = 4});
+  if (mix.has_small_tasks_too) {
+    submit(mix.user, {});
+    bench.world().run_for(5 * mean_length);
+  }
+  submit(mix.user, {.resources = {mix.cpus_per_node}, .nodes = mix.nodes});
   Instant first_in_line = bench.world().now();
   const double head_start = bench.used_by("work");
   bench.world().run_for(length);
@@ -209,12 +218,15 @@ int main(int argc, char** argv) {
       {"two_machines", 2, 30s, {1}, {1, 4}},
       {"short_tasks", 4, 100ms, {1}, {1, 4}}};
   for (const Mix& mix : mixes) measure_mix(seed, mix);
-  const std::vector<NodeMix> node_mixes = {{"nodes_of_one_cpu", 16, 1, "cy"},
-                                           {"nodes_of_four_cpus", 16, 4, "cy"},
-                                           {"whole_nodes", 16, 8, "cy"},
-                                           {"whole_nodes_of_one_user", 16, 8, "ana"},
-                                           {"half_nodes_on_six_machines", 6, 4, "cy"},
-                                           {"whole_nodes_on_six_machines", 6, 8, "cy"}};
+  const std::vector<NodeMix> node_mixes = {
+      {"nodes_of_one_cpu", 16, 1, "cy"},
+      {"nodes_of_four_cpus", 16, 4, "cy"},
+      {"whole_nodes", 16, 8, "cy"},
+      {"whole_nodes_of_one_user", 16, 8, "ana"},
+      {"whole_nodes_beside_own_small_tasks", 16, 8, "cy", true},
+      {"whole_machines_beside_own_small_tasks", 16, 8, "cy", true, 0},
+      {"half_nodes_on_six_machines", 6, 4, "cy"},
+      {"whole_nodes_on_six_machines", 6, 8, "cy"}};
   for (const NodeMix& mix : node_mixes) measure_node_mix(seed, mix);
   measure_graph(seed, "chain", Graph::chain, 1000);
   measure_graph(seed, "fan_in", Graph::fan_in, 100'000);

@@ -90,6 +90,27 @@ TEST_F(SeveralNodes, ASignalAndAKillReachEveryRank) {
   EXPECT_THAT(ranks, Each(IsGone()));
 }
 
+TEST_F(SeveralNodes, AJobThatItSubmitsLearnsNothingOfItsNodes) {
+  const Result inner = on_first("jobclient submit --name inner -- env");
+  ASSERT_THAT(inner, Exits(0));
+  ASSERT_THAT(jobclient({"wait", "inner"}), Exits(0));
+  const std::string variables = jobclient({"logs", "inner"}).out;
+  EXPECT_THAT(variables, HasSubstr("MUSTER_JOB="));
+  for (const char* name : {"HYDRA_", "hostfile", "MUSTER_NODE"})
+    EXPECT_THAT(variables, testing::Not(HasSubstr(name)));
+}
+
+TEST_F(SeveralNodes, UnfinishedLinesOfTwoRanksDoNotMix) {
+  EXPECT_THAT(lines_of(jobclient(Words{"run"} + on_each("printf r$RANK")).out),
+              UnorderedElementsAre("r0", "r1", "r2"));
+}
+
+TEST_F(SeveralNodes, TheStandInForSshPassesOverItsOptions) {
+  EXPECT_THAT(
+      on_first("echo unread | muster-rsh -x -o BatchMode=yes -n 2 'cat; echo $MUSTER_NODE_RANK'"),
+      Prints("2\n"));
+}
+
 TEST_F(SeveralNodes, MemoryIsLimitedOnEachNode) {
   const auto attempt =
       outcome_of({"--nodes", "2", "--memory", "100M", "--", "jobclient", "task", "exec", "1", "--",

@@ -61,6 +61,16 @@ TEST_F(Signals, ATaskThatAsksForItRunsAgainWithNoRetry) {
   EXPECT_EQ(attempts[1]["state"], "succeeded");
 }
 
+TEST_F(Signals, RunPrintsTheLastWordsOfAnAttemptThatRunsAgain) {
+  start_cluster();
+  Process& run = start({"jobclient", "run", "--shell",
+                        "test $MUSTER_ATTEMPT = 1 || exit 0; echo first; " + until_go +
+                            "jobclient task requeue; echo last"});
+  wait_until("it has begun", [&] { return run.out() == "first\n"; });
+  scratch.write("go", "");
+  EXPECT_THAT(run.wait(), Prints("first\nlast\n"));
+}
+
 TEST_F(Signals, AJobWaitsForItsBeginWhichCannotBePast) {
   start_cluster();
   EXPECT_THAT(jobclient({"submit", "--begin", "2020-01-01", "--", "true"}), Refuses(2, "is past"));

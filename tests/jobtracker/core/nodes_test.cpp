@@ -181,5 +181,34 @@ TEST_F(Nodes, ATasktrackerThatConfinesWithNoNetworkDoesNotTakeIt) {
   EXPECT_THAT(node.launches, IsEmpty());
 }
 
+TEST_F(Nodes, TheFirstIsTheOneWhoseOwnTimeEndsFirstSoThatItWarnsInTime) {
+  join_machines(1);
+  for (const Duration left : {5h, 2h}) {
+    machines.push_back(&join_as({.name = "for" + std::to_string(left.count()),
+                                 .capacity = {1},
+                                 .sharing = {.confines = true, .network = true}},
+                                left));
+  }
+  submit_job(array_of(1, {.nodes = 3}));
+  EXPECT_EQ(take_group().nodes.at(0), machines.at(2));
+}
+
+TEST_F(Nodes, APauseGoesToEveryNodeAndAnyOtherSignalToTheFirst) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  for (const char* signal : {"USR1", "STOP", "CONT"})
+    ask<SignalJobReply>(&Core::signal_job, ana, SignalJobRequest{.job = job, .signal = signal});
+  EXPECT_THAT(group.nodes[0]->adjustments, SizeIs(3));
+  ASSERT_THAT(group.nodes[1]->adjustments, SizeIs(2));
+  EXPECT_EQ(group.nodes[1]->adjustments[0].signal, "SIGSTOP");
+}
+
+TEST_F(Nodes, ItCannotBeUpToDate) {
+  JobSpec spec = array_of(1, {.nodes = 2});
+  spec.program.creates = {"out"};
+  EXPECT_THAT([&] { submit_job(spec); }, IsRefusedWith("--creates cannot go with --nodes"));
+}
+
 }  // namespace
 }  // namespace muster::jobtracker

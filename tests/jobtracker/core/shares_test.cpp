@@ -132,6 +132,13 @@ TEST_F(Shares, AWholeUnitDoesNotStarveBehindThem) {
   EXPECT_EQ(start(node).job, whole);
 }
 
+TEST_F(Shares, UnitsThatWouldSwellTheListingAreNotShown) {
+  TrackerInfo info{.name = "n1", .capacity = {1}};
+  info.units[std::string(30'000, 'x')].resize(3000);
+  join_as(info);
+  EXPECT_THAT(core->list_trackers(root, {}).trackers.at(0).units, IsEmpty());
+}
+
 TEST_F(Shares, OneThatIsNoPartOfAUnitIsRefused) {
   for (const double share : {0.0, -0.5, 1.5, 0.0001}) {
     EXPECT_THAT([&] { submit_job(array_of(1, {.resources = {.shares = {{"gpu", share}}}})); },

@@ -42,6 +42,17 @@ TEST_F(Times, ANewTimeLimitReachesARunningTaskWhoseTasktrackerWasOutOfTouch) {
   EXPECT_EQ(node.adjustments[0].time_limit, 3h);
 }
 
+TEST_F(Times, ANewTimeLimitIsRefusedWhileAnOlderReleaseRunsATask) {
+  Node& node = join("n1");
+  const JobId job = submit_job(array_of(1, {.time_limit = 1h}));
+  start(node);
+  Changes as_of_older_release{.trackers = {store.trackers().at(node.session)}};
+  as_of_older_release.trackers[0].info.feature_level = 1;
+  store.commit(as_of_older_release);
+  restart();
+  EXPECT_THAT([&] { update({.job = job, .time_limit = 3h}); }, IsRefusedWith("runs on n1"));
+}
+
 TEST_F(Times, ASignalGoesOnlyToTheTasksThatRunAndEndsNone) {
   Node& node = join("n1");
   const JobId job = submit_job(array_of(2));
