@@ -14,6 +14,7 @@ install(
           COMMAND \"${PROJECT_SOURCE_DIR}/deploy/man_pages.sh\" \"$<TARGET_FILE_DIR:jobclient>\"
                   \"\$ENV{DESTDIR}\${folder}\" COMMAND_ERROR_IS_FATAL ANY)"
   COMPONENT programs)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec/muster DESTINATION libexec COMPONENT programs)
 install(DIRECTORY docs/ TYPE DOC USE_SOURCE_PERMISSIONS COMPONENT programs)
 install(DIRECTORY deploy/systemd/user DESTINATION ${share}/systemd COMPONENT programs)
 install(PROGRAMS deploy/completion/candidates.sh DESTINATION ${share}/muster RENAME candidates

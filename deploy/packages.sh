@@ -17,13 +17,13 @@ test_packages=(
   ccache faketime iproute2 jq libgmock-dev libgtest-dev librapidcheck-dev nftables parallel procps
   curl openssl python3 python3-jsonschema python3-yaml strace util-linux xz-utils zstd
   bash-completion bsdutils git man-db minimap2 python3-dev python3-venv samtools systemd zsh
-  libmpich-dev libopenmpi-dev mpich openmpi-bin
+  libmpich-dev libopenmpi-dev mpich openmpi-bin make mariadb-client-core mariadb-server-core
 )
 # Ubuntu has Chromium only as a snap; without one, the dashboard's tests are skipped.
 browser_packages=(fonts-dejavu-core python3-selenium)
 ! grep -qsx ID=debian /etc/os-release || browser_packages+=(chromium chromium-driver)
 packaging_packages=(dpkg-dev file patchelf)
-full_test_packages=("${packaging_packages[@]}" debootstrap lintian)
+full_test_packages=("${packaging_packages[@]}" debootstrap lintian r-cran-batchtools)
 # From conda-forge, since Debian has no kube-apiserver, and its kubectl and Compose are too old.
 conda_packages=(docker-compose kubernetes-client)
 full_conda_packages=(etcd kubernetes-server)
@@ -89,7 +89,7 @@ install_postgres() (
 
 # install_slurm: the tests start daemons of their own, so the new packages' services are kept from it.
 install_slurm() (
-  daemons=(munge slurmctld slurmd) new=() sudo=() policy=/usr/sbin/policy-rc.d
+  daemons=(munge slurmctld slurmd slurmdbd) new=() sudo=() policy=/usr/sbin/policy-rc.d
   for daemon in "${daemons[@]}"; do
     compgen -G "/usr/sbin/$daemon*" >/dev/null || new+=("$daemon")
   done

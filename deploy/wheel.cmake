@@ -13,3 +13,8 @@ install(
                   \"$<TARGET_FILE:jobtracker>\" \"$<TARGET_FILE:tasktracker>\" \"$<TARGET_FILE:jobclient>\"
           COMMAND_ERROR_IS_FATAL ANY)"
   COMPONENT wheel)
+# A wheel holds no links, so each of Slurm's commands is a script there.
+foreach(command ${slurm_commands})
+  install(PROGRAMS deploy/wheel_slurm_command.sh DESTINATION ${SKBUILD_DATA_DIR}/libexec/muster/slurm
+          RENAME ${command} COMPONENT wheel)
+endforeach()

@@ -20,13 +20,18 @@ add_library(
   display/table.cpp)
 target_link_libraries(jobclient_display PUBLIC muster::common)
 
+# What Muster's commands and Slurm's share.
+add_library(jobclient_base STATIC cli/interrupt.cpp cli/job_guard.cpp output/job_output.cpp
+                                  output/job_watcher.cpp output/task_printer.cpp)
+target_link_libraries(jobclient_base PUBLIC muster::client jobclient_display)
+add_subdirectory(slurm)
+
 add_executable(
   jobclient
   cli/command.cpp
   cli/command_line.cpp
   cli/context.cpp
   cli/help.cpp
-  cli/interrupt.cpp
   commands/add.cpp
   commands/alloc.cpp
   commands/backup.cpp
@@ -40,11 +45,11 @@ add_executable(
   commands/results.cpp
   commands/rpc.cpp
   commands/run.cpp
+  commands/slurm_path.cpp
   commands/status.cpp
   commands/steer.cpp
   commands/streaming.cpp
   commands/submit.cpp
-  commands/support/job_guard.cpp
   commands/support/local_cluster.cpp
   commands/support/pipe_feeder.cpp
   commands/support/run_steps.cpp
@@ -65,14 +70,10 @@ add_executable(
   joblog/resume.cpp
   main.cpp
   output/item_columns.cpp
-  output/job_output.cpp
-  output/job_watcher.cpp
-  output/task_printer.cpp
   shipping/fetch_files.cpp
   shipping/shipment.cpp
   streaming/hadoop_options.cpp
   streaming/output_folder.cpp
   streaming/splits.cpp
   streaming/streaming_job.cpp)
-target_link_libraries(jobclient PRIVATE muster::client jobclient_display jobclient_input
-                                        muster_nodes muster_options muster_streaming)
+target_link_libraries(jobclient PRIVATE jobclient_slurm muster_streaming)

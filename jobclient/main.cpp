@@ -15,6 +15,7 @@
 #include "jobclient/commands/commands.h"
 #include "jobclient/commands/companions.h"
 #include "jobclient/display/console.h"
+#include "jobclient/slurm/commands.h"
 
 namespace muster::jobclient {
 namespace {
@@ -62,6 +63,9 @@ int main(int argc, char** argv) {
   Console console;
   try {
     if (run_as_companion(console, argv[0], {argv + 1, argv + argc})) return 0;
+    if (const auto status =
+            muster::slurm::run_as_slurm_command(console, argv[0], {argv + 1, argv + argc}))
+      return *status;
     const ExitCode code = execute(console, {argv + 1, argv + argc});
     console.flush();
     return static_cast<int>(code);

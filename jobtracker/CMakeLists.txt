@@ -88,7 +88,8 @@ add_library(
   store/sqlite/sqlite_store.cpp
   store/write/store.cpp
   store/write/task_rows.cpp
-  store/write/usage_rows.cpp)
+  store/write/usage_rows.cpp
+  store/write/version_1_rows.cpp)
 target_link_libraries(jobtracker_store PUBLIC jobtracker_records PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
 if(PostgreSQL_FOUND)
   target_sources(jobtracker_store PRIVATE store/postgres/connection.cpp store/postgres/session.cpp)
@@ -120,6 +121,7 @@ add_library(
   listings/usage.cpp
   listings/views.cpp
   service/core_driver.cpp
+  service/input_relay.cpp
   service/job_tracker.cpp
   service/output_paths.cpp
   service/output_reads.cpp

@@ -30,6 +30,7 @@ add_library(
   process/running_attempt.cpp
   process/running_call.cpp
   process/running_node.cpp
+  process/script_folder.cpp
   process/spawn.cpp
   process/task_folder.cpp
   process/task_output.cpp

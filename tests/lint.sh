@@ -48,7 +48,7 @@ project_files '*.h' '*.cpp' | xargs -0 clang-format-19 --dry-run --Werror || sta
 project_files '*.sh' '*.bash' .ci/run deploy/debian/{postinst,postrm,prerm} |
   xargs -0 shellcheck --external-sources || status=1
 build/venv/bin/ruff check --quiet || status=1
-build/venv/bin/ruff format --quiet --check jobclient/python tests/python || status=1
+build/venv/bin/ruff format --quiet --check jobclient/python tests/python tests/slurm || status=1
 build/venv/bin/mypy --no-error-summary || status=1
 tests/dashboard/lint/run.sh || status=1
 jq -j --arg pick "${1-}" '.[] | select(.file | test($pick) and (contains("/venv/") | not)) | .file, "\u0000", .command, "\u0000"' \

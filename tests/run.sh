@@ -30,6 +30,8 @@ unpack_prometheus build/unpacked/prometheus
 install_from_conda "$PWD/build/unpacked/conda" "${conda_packages[@]}"
 ((${#selection[@]})) || install_from_conda "$PWD/build/unpacked/torch" "${torch_conda_packages[@]}"
 install_python_packages build/venv tests/python/requirements.txt
+install_python_packages build/tools tests/slurm/requirements.txt
+((${#selection[@]})) || install_python_packages build/more-tools tests/slurm/full_requirements.txt
 cmake --preset default --log-level=WARNING -DMUSTER_TESTS=ON -DMUSTER_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"

@@ -30,6 +30,9 @@ bool describes_task(std::string_view name);
 /// Whether the variable is one by which a task with nodes tells MPI or PyTorch of them.
 bool describes_nodes(std::string_view name);
 
+/// Names the file that has `Program::script`.
+inline constexpr const char* script_variable = "MUSTER_SCRIPT";
+
 /// The resource whose units are also named in one of the variables below.
 inline constexpr const char* gpu_resource = "gpu";
 /// NVIDIA's list. Its numbers mean other cards under another `cuda_order_variable`.

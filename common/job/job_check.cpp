@@ -14,6 +14,7 @@
 #include "common/job/shipping_check.h"
 #include "common/os/signals.h"
 #include "common/protocol/limits.h"
+#include "common/protocol/message_size.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
@@ -104,6 +105,8 @@ void check_program(const Program& program) {
   check_c_string("the stdin path", program.stdin_path, linux_path_bytes);
   check_c_string("the stdout path", program.stdout_path, linux_path_bytes);
   check_c_string("the stderr path", program.stderr_path, linux_path_bytes);
+  check_size("the job's script", program.script.size(), limits::script_bytes);
+  check_c_string("the code that launches the command", program.launcher, limits::argument_bytes);
   check_size("the job's stdin", program.stdin_data.size(), limits::stdin_bytes);
   if (!program.stdin_data.empty() && !program.stdin_path.empty()) {
     throw UsageError("a job's stdin is either data or a path, not both");
@@ -166,14 +169,21 @@ void check_output_path(std::string_view stream, const std::string& path, const J
 
 void check_dependencies(const std::vector<Dependency>& dependencies) {
   check_between("the number of dependencies", dependencies.size(), 0, limits::dependencies);
+  std::map<std::pair<JobId, std::string_view>, bool> must_fail_of;
   for (const auto& dependency : dependencies) {
-    if (dependency.kind > DependencyKind::after_each) {
+    if (dependency.kind > DependencyKind::after_failure) {
       throw UsageError("a dependency is of an unknown kind");
     }
     if ((dependency.job == JobId{}) == dependency.name.empty()) {
       throw UsageError("a dependency needs either a job's id or a job's name");
     }
     if (!dependency.name.empty()) check_name("dependency", dependency.name);
+    if (dependency.kind == DependencyKind::after_any) continue;
+    const bool must_fail = dependency.kind == DependencyKind::after_failure;
+    if (must_fail_of.try_emplace({dependency.job, dependency.name}, must_fail).first->second !=
+        must_fail) {
+      throw UsageError("a job cannot wait for another both to succeed and to fail");
+    }
   }
 }
 
@@ -257,6 +267,7 @@ void check_times(const JobOptions& options) {
   check_duration("retry-delay", options.retry_delay, /*may_be_zero=*/true);
   if (!options.warning) return;
   parse_signal(options.warning->signal);
+  check_c_string("the name of the program to warn", options.warning->program, limits::name_bytes);
   check_duration("the time of --signal", options.warning->lead, /*may_be_zero=*/false);
   if (options.time_limit && options.warning->lead >= *options.time_limit) {
     throw UsageError(fmt::format(
@@ -277,8 +288,9 @@ void check_job(const JobSpec& spec) {
   check_shipping(spec);
   check_declared_files(spec);
   if (spec.array.calls) check_calls(spec);
-  if (spec.options.nodes > 0 && (spec.array.calls || spec.program.map_reduce)) {
-    throw UsageError("only a job of commands can have --nodes");
+  const bool has_script = !spec.program.script.empty() || !spec.program.launcher.empty();
+  if ((spec.options.nodes > 0 || has_script) && (spec.array.calls || spec.program.map_reduce)) {
+    throw UsageError("only a job of commands can have --nodes or a script");
   }
   if (spec.array.piped && (spec.program.map_reduce || !spec.program.stdin_data.empty() ||
                            !spec.program.stdin_path.empty())) {
@@ -315,6 +327,7 @@ void check_options(const JobOptions& options) {
   check_between("max-failures", options.max_failures.value_or(1), 1, limits::task_number);
   check_between("retries", options.retries, 0, limits::retries);
   check_between("max-lost", options.max_lost, 0, limits::retries);
+  check_size("the job's notes", estimated_size(options.notes), limits::notes_bytes);
   check_shares(resources);
   check_machines(options);
   check_times(options);

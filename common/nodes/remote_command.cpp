@@ -50,10 +50,12 @@ bool stdin_is_node_file() {
 
 }  // namespace
 
-void run_on_node(std::string_view node, std::vector<std::string> argv, bool passes_stdin) {
+void run_on_node(std::string_view node, std::vector<std::string> argv, bool passes_stdin,
+                 std::optional<Duration> linger) {
   const NodeGroup group = NodeGroup::of_this_task();
   const std::uint32_t rank = group.find(node);
-  const StartProcessRequest request{std::move(argv), changed_variables(group), folder_for(group)};
+  const StartProcessRequest request{std::move(argv), changed_variables(group), folder_for(group),
+                                    linger};
   std::signal(SIGPIPE, SIG_DFL);
   std::promise<RemoteProcess> started;
   forward_signals(group, [process = started.get_future().share(), is_here = rank == group.rank](

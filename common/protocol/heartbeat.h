@@ -350,11 +350,12 @@ struct Meeting {
 struct Adjustment {
   LaunchId launch{};
   std::optional<Duration> time_limit;  ///< In place of its JobProgram's. 0: none.
-  std::string signal;                  ///< For its first process.
+  std::string signal;                  ///< For its first process...
+  std::string program;                 ///< ...or for those of this name.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(launch) & BOOST_NVP(time_limit) & BOOST_NVP(signal);
+    ar& BOOST_NVP(launch) & BOOST_NVP(time_limit) & BOOST_NVP(signal) & BOOST_NVP(program);
   }
 };
 

@@ -11,6 +11,9 @@ namespace muster::limits {
 inline constexpr std::size_t argument_bytes = (128 << 10) - 1;
 inline constexpr std::size_t command_and_env_bytes = 2 << 20;
 inline constexpr std::size_t stdin_bytes = 4 << 20;
+inline constexpr std::size_t script_bytes = 4 << 20;
+inline constexpr std::size_t input_piece_bytes = 64 << 10;
+inline constexpr std::size_t notes_bytes = 32 << 10;
 
 /// An item's text, or one of its values. Leaves room for a variable's name in front.
 inline constexpr std::size_t item_bytes = argument_bytes - 63;

@@ -1,5 +1,6 @@
-/// The calls by which a task adds to its owner's open jobs. A task may have neither a key nor a
-/// network, so it gives them to its tasktracker, which passes them on and vouches for the attempt.
+/// The calls by which a task adds to its owner's open jobs, or reads her input. A task may have
+/// neither a key nor a network, so it gives them to its tasktracker, which passes them on and
+/// vouches for the attempt.
 #pragma once
 
 #include <optional>
@@ -17,11 +18,12 @@ struct TaskCall {
   std::optional<JobRequest> get_job_template;
   std::optional<UploadItemsRequest> upload_items;
   std::optional<AddItemsRequest> add_items;
+  std::optional<std::uint64_t> take_input;  ///< Or the offset of the InputPiece that it wants.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(find_job) & BOOST_NVP(get_job_template) & BOOST_NVP(upload_items) &
-        BOOST_NVP(add_items);
+        BOOST_NVP(add_items) & BOOST_NVP(take_input);
   }
 };
 
@@ -30,11 +32,12 @@ struct TaskCallReply {
   std::optional<JobTemplate> get_job_template;
   std::optional<UploadItemsReply> upload_items;
   std::optional<AddItemsReply> add_items;
+  std::optional<InputPiece> take_input;  ///< Not set if none came within a few seconds.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(find_job) & BOOST_NVP(get_job_template) & BOOST_NVP(upload_items) &
-        BOOST_NVP(add_items);
+        BOOST_NVP(add_items) & BOOST_NVP(take_input);
   }
 };
 

@@ -12,6 +12,7 @@ Command add_command();
 Command close_command();
 Command wait_command();
 Command streaming_command();
+Command slurm_path_command();
 
 Command list_command();
 Command status_command();
@@ -39,7 +40,7 @@ inline std::vector<CommandGroup> all_commands() {
   return {
       {"Run jobs",
        {run_command(), submit_command(), add_command(), close_command(), wait_command(),
-        streaming_command()}},
+        streaming_command(), slurm_path_command()}},
       {"Look at jobs",
        {list_command(), status_command(), tasks_command(), results_command(), logs_command(),
         fetch_command(), why_command(), usage_command(), dashboard_command()}},

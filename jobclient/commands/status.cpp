@@ -82,6 +82,7 @@ void print_summary(Console& console, const JobStatus& job) {
   field("after", describe_dependencies(job, DependencyKind::after));
   field("after any", describe_dependencies(job, DependencyKind::after_any));
   field("after each", describe_dependencies(job, DependencyKind::after_each));
+  field("after fail", describe_dependencies(job, DependencyKind::after_failure));
   field("tasks", join({std::to_string(job.tasks.total), describe_counts(job)}, ": "));
   field(job.tasks.skipped > 0 ? "skipped" : "stopped", job.reason);
   field("each needs", describe_needs(job.options));
@@ -98,7 +99,10 @@ void print_summary(Console& console, const JobStatus& job) {
                               format_duration(job.cpu_time)));
   }
   if (job.stored_bytes > 0) field("stores", format_size(job.stored_bytes));
-  std::string_view label = "counters";
+  std::string_view label = "notes";
+  for (const auto& [key, note] : job.options.notes)
+    field(std::exchange(label, ""), key + " = " + note);
+  label = "counters";
   for (const auto& [name, value] : job.counters) {
     field(std::exchange(label, ""), fmt::format("{} = {}", name, value));
   }
@@ -134,6 +138,11 @@ ExitCode show_status(Context& context, const Arguments& arguments) {
   Console& console = context.console();
   const JobId id = context.resolve_job(arguments.operands.front());
   const JobStatus job = context.client().get_job_status(id);
+  if (arguments.has("word")) {
+    const char* end = job.state == State::succeeded ? "success\n" : "failed\n";
+    console.print(has_ended(job.state) ? end : "running\n");
+    return ExitCode::done;
+  }
   if (context.print_if_json(job)) return ExitCode::done;
   print_summary(console, job);
   print_some_tasks(console, job, State::running, job.running, job.tasks.running, describe_running);
@@ -174,6 +183,7 @@ Command status_command() {
       .name = "status",
       .summary = "Show a job's paths, counts, times and first failures",
       .operands = {"JOB", 1, 1},
+      .options = {{"word", "", "Print only running, success or failed, for a workflow tool"}},
       .examples =
           "jobclient status last\n"
           "jobclient status align --json",

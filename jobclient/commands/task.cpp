@@ -1,33 +1,26 @@
 /// What a task calls from inside: its reports to its own tasktracker, and `task exec`.
-#include <cstdlib>
 #include <limits>
 
 #include <fmt/core.h>
 
-#include <muster/ipc/proxy.h>
-
 #include "common/nodes/remote_command.h"
-#include "common/protocol/task_umbilical_protocol.h"
+#include "common/os/host.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
+#include "jobclient/library/task_link.h"
 
 namespace muster::jobclient {
 namespace {
 
 ExitCode report_to_tracker(Context& context, StatusUpdate update) {
-  const char* socket = std::getenv(umbilical_socket_variable);
-  const char* token = std::getenv(umbilical_token_variable);
-  if (socket == nullptr || token == nullptr) {
+  for (const char* name : {umbilical_socket_variable, umbilical_token_variable}) {
+    if (!environment_variable(name).empty()) continue;
     throw UsageError(
-        fmt::format("`jobclient task` works only inside a task, where ${} is set",
-                    socket == nullptr ? umbilical_socket_variable : umbilical_token_variable));
+        fmt::format("`jobclient task` works only inside a task, where ${} is set", name));
   }
-  update.token = token;
-  ipc::RpcService service;
-  ipc::Proxy<TaskUmbilicalProtocol>(service, ipc::Address{.path = socket, .any_uid = true})
-      .call<&TaskUmbilicalProtocol::status_update>(update);
+  TaskLink{}.report(std::move(update));
   if (context.json()) context.console().print("{}\n");
   return ExitCode::done;
 }
@@ -62,7 +55,8 @@ ExitCode ask_for_requeue(Context& context, const Arguments& /*arguments*/) {
 
 ExitCode exec_on_node(Context& /*context*/, const Arguments& arguments) {
   const std::vector<std::string>& words = arguments.operands;
-  run_on_node(words.front(), {words.begin() + 1, words.end()}, !arguments.has("no-stdin"));
+  run_on_node(words.front(), {words.begin() + 1, words.end()}, !arguments.has("no-stdin"),
+              arguments.duration("linger"));
 }
 
 }  // namespace
@@ -95,7 +89,8 @@ CommandGroup task_commands() {
         .summary = "Run a command on another node of this task",
         .operands = {"NODE -- COMMAND...", 2, Operands::any},
         .options =
-            {{.name = "no-stdin", .help = "Do not read stdin for the command", .short_name = 'n'}},
+            {{.name = "no-stdin", .help = "Do not read stdin for the command", .short_name = 'n'},
+             {"linger", "DURATION", "Kill what it leaves running after so long"}},
         .details =
             "For a job with --nodes. NODE is a host of $MUSTER_NODES, a tasktracker's name, or a\n"
             "rank. It exits as the command does; with 127 if that cannot start, and with 255 if\n"

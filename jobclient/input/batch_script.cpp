@@ -129,7 +129,8 @@ std::string check_batch_script(const JobSpec& spec, const Submitter& submitter) 
   const bool lacks_index = !script.index_variable.empty() && !script.reads_muster_variables &&
                            !is_set(script.index_variable);
   const std::string_view options =
-      "give --array, --cpus, --memory, --time-limit and --gpus to jobclient";
+      "give a Slurm script to --script, or else give --array, --cpus, --memory, --time-limit and "
+      "--gpus to jobclient";
   if (lacks_index && (script.has_directives || (is_array(spec.array) && !places_item(spec)))) {
     throw UsageError(fmt::format(
         "{0} reads ${1}, which Muster does not set; use $MUSTER_TASK in its place, or add "

@@ -26,11 +26,10 @@ void drop_own_thread_limits(Variables& variables) {
     const auto found = variables.find(name);
     return found == variables.end() ? "" : found->second.substr(name.size() + 1);
   };
-  const std::string_view cpus = value("MUSTER_CPUS");
-  const auto is_from_muster = [&](const char* name) {
-    return value(name) == cpus || (value(name) == "1" && variables.contains("MUSTER_NODES"));
+  const auto is_as_first = [&](const char* name) {
+    return value(name) == value(thread_variables[0]);
   };
-  if (cpus.empty() || !std::ranges::all_of(thread_variables, is_from_muster)) return;
+  if (value("MUSTER_CPUS").empty() || !std::ranges::all_of(thread_variables, is_as_first)) return;
   for (const char* name : thread_variables) variables.erase(name);
 }
 
@@ -50,7 +49,8 @@ Variables exported(std::string_view choice, const std::vector<std::string>& inhe
   if (lower_case(choice) == "none") return {};
   if (lower_case(choice) == "all") {
     drop_own_thread_limits(all);
-    std::erase_if(all, [has_nodes = all.contains("MUSTER_NODES")](const auto& variable) {
+    std::erase_if(all, [has_nodes = all.contains("MUSTER_NODES") ||
+                                    all.contains(script_variable)](const auto& variable) {
       return is_never_exported(variable.first) || (has_nodes && describes_nodes(variable.first));
     });
     return all;

@@ -87,7 +87,7 @@ void load_stdin(const OptionValues& options, JobSpec& spec) {
 }  // namespace
 
 JobDraft make_job(const OptionValues& given, const std::vector<std::string>& words,
-                  const Submitter& submitter, bool shares_env) {
+                  const Submitter& submitter, bool shares_env, std::string script) {
   const auto command = CommandWords::split(words);
   JobDraft draft{{.spec = {.program = given_program(given, command.command, submitter),
                            .options = scheduling_options(given),
@@ -95,6 +95,7 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
                   .shares_env = shares_env,
                   .env_is_inherited = exports_all(given)}};
   JobSpec& spec = draft.job.spec;
+  spec.program.script = std::move(script);
   if (!shares_env) spec.program.env = job_environment(given, submitter.env);
   spec.name = default_job_name(spec.program);
   given.each("name", [&](const std::string& name) {
@@ -117,7 +118,7 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
   refuse_foreign_syntax(spec);
   if (spec.array.piped) refuse_item_of_block(spec);
   load_stdin(given, spec);
-  draft.warnings.push_back(check_batch_script(spec, submitter));
+  if (spec.program.script.empty()) draft.warnings.push_back(check_batch_script(spec, submitter));
   const bool is_table = given.contains("csv") || given.contains("items");
   const bool has_words =
       !command.groups.empty() || given.contains("lines") || (spec.array.open && !is_table);

@@ -60,9 +60,10 @@ struct WorkflowDraft {
 };
 
 /// `words` are the command and its `:::` groups. The job has passed `check_job`, and has a name.
-/// One that `shares_env` leaves the exported variables to its workflow.
+/// One that `shares_env` leaves the exported variables to its workflow. If there is a `script`, the
+/// command's first word only stands for that.
 JobDraft make_job(const OptionValues& options, const std::vector<std::string>& words,
-                  const Submitter& submitter, bool shares_env = false);
+                  const Submitter& submitter, bool shares_env = false, std::string script = {});
 
 /// `defaults` hold for each job that lacks that key.
 WorkflowDraft read_workflow(const std::string& path, const OptionValues& defaults,

@@ -109,6 +109,7 @@ LoggedJob LoggedJob::of(const JobDraft& draft, const Setting& setting) {
   hash_list(hash, {setting.in_workflow ? spec.name : "", cwd, program.task_cwd, program.stdin_path,
                    program.stdout_path, program.stderr_path, program.log_path});
   if (!program.stdin_data.empty()) hash_list(hash, {"stdin", program.stdin_data});
+  if (!program.script.empty()) hash_list(hash, {"script", program.script});
   hash_files(hash, program.files);
   hash_functions(hash, program.command, setting.submitter);
 
@@ -119,7 +120,7 @@ LoggedJob LoggedJob::of(const JobDraft& draft, const Setting& setting) {
     hash_list(hash, {"fetch", std::filesystem::path(job.fetch_folder).lexically_normal()});
   }
   job.command_digest = hash.finish();
-  job.uses_number = has_task_number(spec) || !job.fetch_folder.empty();
+  job.uses_number = has_task_number(spec) || !program.script.empty() || !job.fetch_folder.empty();
   job.own_files = digests_of_own_files(draft.items);
   job.program.env = {};
   job.program.stdin_data = std::string();

@@ -272,6 +272,11 @@ ListTasksReply JobClient::get_tasks(const ListTasksRequest& request) {
   return call<&Jobs::get_tasks>(*link_, Effect::reads, request);
 }
 
+std::vector<ListTasksReply> JobClient::get_task_pages(
+    const std::vector<ListTasksRequest>& requests) {
+  return call_for_each<&Jobs::get_tasks, ListTasksReply>(*link_, Effect::reads, requests);
+}
+
 GetResultsReply JobClient::get_results(const GetResultsRequest& request) {
   return call<&Jobs::get_results>(*link_, Effect::reads, request);
 }
@@ -299,6 +304,10 @@ void JobClient::kill_jobs(const std::vector<KillJobRequest>& requests) {
 
 SignalJobReply JobClient::signal_job(const SignalJobRequest& request) {
   return call<&Jobs::signal_job>(*link_, Effect::changes_each_time, request);
+}
+
+bool JobClient::offer_input(const InputPiece& piece) {
+  return call<&Jobs::offer_input>(*link_, Effect::reads, piece).taken;
 }
 
 RetryJobReply JobClient::retry_job(const RetryJobRequest& request) {

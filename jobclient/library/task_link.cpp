@@ -55,4 +55,15 @@ AddItemsReply TaskLink::add_items(AddItemsRequest request) {
   return call({.add_items = std::move(request)}).add_items.value();
 }
 
+std::string TaskLink::take_input(std::uint64_t offset) {
+  while (true) {
+    if (auto piece = call({.take_input = offset}).take_input) return std::move(piece->data);
+  }
+}
+
+void TaskLink::report(StatusUpdate update) {
+  update.token = token_;
+  tasktracker_.call<&TaskUmbilicalProtocol::status_update>(update);
+}
+
 }  // namespace muster

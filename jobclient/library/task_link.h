@@ -1,6 +1,6 @@
-/// A task's way to its owner's open jobs, through its tasktracker. It needs no access file and no
-/// network. The methods are those of JobClient, and likewise ride out a restart of the jobtracker.
-/// For one thread.
+/// A task's way to its tasktracker, and through that to its owner's open jobs and her input. It
+/// needs no access file and no network. The methods are those of JobClient, and likewise ride out a
+/// restart of the jobtracker. For one thread.
 #pragma once
 
 #include <string>
@@ -23,6 +23,10 @@ class TaskLink {
   JobTemplate get_job_template(JobId job);
   /// What an earlier attempt of this task has added is not added again.
   AddItemsReply add_items(AddItemsRequest request);
+  /// Waits for the InputPiece at `offset`, and gives its data.
+  std::string take_input(std::uint64_t offset);
+  /// For the tasktracker alone. The token is filled in.
+  void report(StatusUpdate update);
 
  private:
   TaskCallReply call(TaskCall call);

@@ -35,6 +35,7 @@ std::string action_of(const AddItemsRequest& request) {
 }
 
 std::string action_of(const KillJobRequest& request) {
+  if (request.requeue) return "requeue " + job_or_task(request.job, request.task);
   return (request.only_waiting ? "cancel what waits of " : "kill ") +
          job_or_task(request.job, request.task);
 }

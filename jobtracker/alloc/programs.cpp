@@ -61,14 +61,22 @@ bool is_for_jobtracker(std::string_view name) {
          matches_any(name, {"MUSTER_*", "NOTIFY_SOCKET"});
 }
 
+/// Muster's own `sbatch` would hand an allocation back to Muster.
+bool is_own_stand_in(const std::filesystem::path& file) {
+  const std::filesystem::path real = weakly_canonical(file);
+  return real.filename() == "jobclient" || real.parent_path().native().ends_with("/muster/slurm");
+}
+
 }  // namespace
 
-void Programs::require(const std::string& program) {
+std::string Programs::find(const std::string& program) {
   const char* variable = std::getenv("PATH");
   const std::string path = variable != nullptr ? variable : "/bin:/usr/bin";
   std::istringstream folders{path};
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (::access((std::filesystem::path{folder} / program).c_str(), X_OK) == 0) return;
+    const std::filesystem::path file =
+        std::filesystem::absolute(folder.empty() ? "." : folder) / program;
+    if (::access(file.c_str(), X_OK) == 0 && !is_own_stand_in(file)) return file;
   }
   throw UsageError(fmt::format(
       "{} is not on the jobtracker's PATH, {}; start the jobtracker where it can run {}", program,
@@ -87,7 +95,7 @@ pid_t Programs::spawn(const Call& call, int in, int out, int err) const {
   ResourceLimit descriptors{RLIMIT_NOFILE};
   ::getrlimit(RLIMIT_NOFILE, &descriptors.value);
   descriptors.value.rlim_cur = descriptor_limit_;
-  const pid_t child = spawn_process(call.words[0].c_str(), c_strings(call.words),
+  const pid_t child = spawn_process(find(call.words[0]).c_str(), c_strings(call.words),
                                     {.streams = {in, out, err},
                                      .environment = environment.data(),
                                      .folder = folder_.c_str(),

@@ -29,8 +29,8 @@ class Programs {
   Programs(std::filesystem::path folder, std::uint64_t descriptor_limit)
       : folder_(std::move(folder)), descriptor_limit_(descriptor_limit) {}
 
-  /// Throws UsageError unless the program is on the PATH.
-  static void require(const std::string& program);
+  /// Its path, by the PATH. Throws UsageError.
+  static std::string find(const std::string& program);
 
   /// Returns its stdout. Throws std::runtime_error, with its name and its stderr, if it fails or
   /// takes over a minute.

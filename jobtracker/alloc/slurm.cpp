@@ -207,7 +207,7 @@ std::vector<ListedJob> read_listing(const std::string& listing) {
 }  // namespace
 
 void Slurm::check_installed() const {
-  for (const char* program : {"sbatch", "squeue", "scancel"}) Programs::require(program);
+  for (const char* program : {"sbatch", "squeue", "scancel"}) Programs::find(program);
 }
 
 Grant Slurm::read_arguments(const std::vector<std::string>& arguments) const {

@@ -184,9 +184,28 @@ void add_every_end(StoreReader& store, TaskViewer& viewer, const GetResultsReque
   if (request.unstarted_seen) add_unstarted_ends(viewer, request, reply);
 }
 
+ListJobsReply list_ended_jobs(StoreReader& store, const User& user,
+                              const ListJobsRequest& request) {
+  if (request.state) throw Refusal(errors::invalid_request, "give either state or ended_since");
+  ListJobsReply reply{.now = now().wall};
+  for (const StoredJob& job : store.jobs_by_end(
+           *request.ended_since, request.from.value_or(JobId{}), page_length(request.limit))) {
+    reply.jobs.push_back(job_view(job, user));
+  }
+  if (reply.jobs.empty()) return reply;
+  const JobStatus& last = reply.jobs.back();
+  for (const StoredJob& further :
+       store.jobs_by_end(last.ended.value(), JobId{raw(last.id) + 1}, 1)) {
+    reply.next = further.record.id;
+    reply.next_ended = further.record.ended;
+  }
+  return reply;
+}
+
 }  // namespace
 
 ListJobsReply list_jobs(StoreReader& store, const User& user, const ListJobsRequest& request) {
+  if (request.ended_since) return list_ended_jobs(store, user, request);
   const JobId from = request.from.value_or(JobId{std::numeric_limits<std::uint64_t>::max()});
   ListJobsReply reply{.now = now().wall};
   for (const StoredJob& job : store.jobs(from, page_length(request.limit), request.state)) {
@@ -260,6 +279,7 @@ JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
                   return !has_placeholder(parser.parse(entry));
                 });
   found.program.stdin_data.clear();
+  found.program.script.clear();
   found.program.files.clear();
   found.program.map_reduce.reset();  // It has a key.
   return found;
@@ -268,14 +288,19 @@ JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
 ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request) {
   TaskViewer viewer(store, user, request.job);
   const JobRecord& job = viewer.job().record;
+  ListTasksReply reply;
   TaskWalk::Unrecorded unrecorded;
   for (const auto& [indices, state] : job.unrecorded()) {
-    if (request.state.value_or(state) == state) unrecorded.emplace_back(indices, state);
+    if (request.state.value_or(state) != state || indices->empty()) continue;
+    if (!request.unsent_as_ranges) {
+      unrecorded.emplace_back(indices, state);
+    } else if (request.from == 0) {
+      reply.unsent.push_back({state, viewer.numbering().ranges(*indices)});
+    }
   }
   const std::size_t limit = page_length(request.limit);
   TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, request.state,
                 std::move(unrecorded));
-  ListTasksReply reply;
   for (std::size_t bytes = 0; reply.tasks.size() < limit && bytes < most_item_bytes_of_page;) {
     const auto task = walk.next();
     if (!task) break;

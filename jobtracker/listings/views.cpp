@@ -35,27 +35,31 @@ JobStatus job_view(const StoredJob& job, const User& user) {
   const auto& [definition, record] = job;
   const bool sees_all = user.controls(definition.user);
   const bool knows_claim = record.memory.learnt || !record.options.auto_memory;
-  return {.id = record.id,
-          .name = definition.name,
-          .user = definition.user,
-          .state = record.state,
-          .counters = sees_all ? record.counters : Counters{},
-          .tasks = record.counts,
-          .command = sees_all ? definition.command : "",
-          .options = record.options,
-          .submitted = definition.submitted,
-          .started = record.started,
-          .ended = record.ended,
-          .cpu_time = record.cpu_time,
-          .reason = reason_of(job, user),
-          .revision = record.revision,
-          .reducers = definition.array.reducers,
-          .stored_bytes = record.stored_bytes,
-          .reused = record.reused,
-          .peak_memory = record.memory.peak,
-          .memory_claim = knows_claim ? first_memory_claim(record.options, record.memory) : 0,
-          .memory_reruns = sees_all ? record.memory.reruns : 0,
-          .open = record.is_growing()};
+  JobOptions options = record.options;
+  if (!sees_all) options.notes.clear();
+  return {
+      .id = record.id,
+      .name = definition.name,
+      .user = definition.user,
+      .state = record.state,
+      .counters = sees_all ? record.counters : Counters{},
+      .tasks = record.counts,
+      .command = sees_all ? definition.command : "",
+      .options = std::move(options),
+      .submitted = definition.submitted,
+      .started = record.started,
+      .ended = record.ended,
+      .cpu_time = record.cpu_time,
+      .reason = reason_of(job, user),
+      .revision = record.revision,
+      .reducers = definition.array.reducers,
+      .stored_bytes = record.stored_bytes,
+      .reused = record.reused,
+      .peak_memory = record.memory.peak,
+      .memory_claim = knows_claim ? first_memory_claim(record.options, record.memory) : 0,
+      .memory_reruns = sees_all ? record.memory.reruns : 0,
+      .open = record.is_growing(),
+      .awaits_jobs = definition.has_dependencies && !record.released && !has_ended(record.state)};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {
@@ -126,7 +130,8 @@ TaskStatus TaskViewer::status(const TaskRecord& task) {
   const JobDefinition& job = job_.definition;
   TaskStatus status{.task = numbering_.number(task.index),
                     .state = task.state,
-                    .accepted_attempt = task.accepted};
+                    .accepted_attempt = task.accepted,
+                    .stopping = task.killed && !has_ended(task.state)};
   if (job.array.reducers > 0 && task.index >= job.array.items) {
     status.item = fmt::format("part-{:05}", task.index - job.array.items);
   } else if (job.item_list != ItemListId{}) {

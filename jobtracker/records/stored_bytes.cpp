@@ -28,7 +28,7 @@ std::uint64_t stored_bytes(const AttemptResult& result) {
 
 std::uint64_t stored_bytes(const Program& program) {
   std::unordered_set<std::string> seen;
-  return program.stdin_data.size() + size_of_new_files(program.files, seen);
+  return program.stdin_data.size() + program.script.size() + size_of_new_files(program.files, seen);
 }
 
 std::uint64_t ItemBytes::add(const std::vector<Item>& items) {

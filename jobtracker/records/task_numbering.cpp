@@ -38,6 +38,20 @@ std::optional<TaskIndex> TaskNumbering::index(TaskNumber number) const {
   return found;
 }
 
+std::vector<TaskRange> TaskNumbering::ranges(const IndexSet& tasks) const {
+  std::vector<TaskRange> found;
+  for (auto [begin, end] : tasks.intervals()) {
+    for (auto next = std::ranges::upper_bound(stretches_, begin, {}, &Stretch::begin);
+         begin < end;) {
+      const TaskIndex stop = next == stretches_.end() ? end : std::min(end, next->begin);
+      found.push_back({number(begin), number(stop - 1), std::prev(next)->range.step});
+      begin = stop;
+      if (begin < end) ++next;
+    }
+  }
+  return found;
+}
+
 bool TaskNumbering::same_numbers(const TaskNumbering& other) const {
   if (size_ != other.size_) return false;
   // Between two neighbouring borders both are straight lines, which agree if their ends do.

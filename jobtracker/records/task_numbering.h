@@ -22,6 +22,9 @@ class TaskNumbering {
   /// Of the first task whose number is at least `number`; size() if there is none.
   TaskIndex index_from(TaskNumber number) const;
 
+  /// The numbers of those tasks, in order.
+  std::vector<TaskRange> ranges(const IndexSet& tasks) const;
+
   /// Whether both have the same numbers, however their ranges were written.
   bool same_numbers(const TaskNumbering& other) const;
 

@@ -234,6 +234,10 @@ ipc::Future<ForgetJobsReply> JobTracker::forget_jobs(ForgetJobsRequest request) 
   });
 }
 
+ipc::Future<OfferInputReply> JobTracker::offer_input(InputPiece piece) {
+  return inputs_.offer(users_.caller().name, std::move(piece));
+}
+
 // Open jobs.
 
 ipc::Future<JobTemplate> JobTracker::get_job_template(JobRequest request) {
@@ -278,6 +282,8 @@ ipc::Future<TaskCallReply> JobTracker::relay_task_call(RelayedCall request) {
     return driver_.core().calling_task(users_.calling_tracker(), request.session, request.launch);
   });
   const User& owner = task.owner;
+  if (const auto offset = request.call.take_input)
+    return inputs_.take(owner.name, task.job, *offset);
   try {
     users_.authorize(owner.name, JobSubmissionProtocol::id.name, "add_items");
   } catch (const ipc::AccessDenied& refusal) {

@@ -13,6 +13,7 @@
 #include "common/protocol/inter_tracker_protocol.h"
 #include "jobtracker/access/users.h"
 #include "jobtracker/service/core_driver.h"
+#include "jobtracker/service/input_relay.h"
 #include "jobtracker/service/urgent_kills.h"
 
 namespace muster::jobtracker {
@@ -52,6 +53,7 @@ class JobTracker final : public ipc::Endpoint,
   ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) override;
   ipc::Future<Empty> update_job(UpdateJobRequest request) override;
   ipc::Future<ForgetJobsReply> forget_jobs(ForgetJobsRequest request) override;
+  ipc::Future<OfferInputReply> offer_input(InputPiece piece) override;
 
   ipc::Future<RegisterReply> register_tracker(RegisterRequest request) override;
   ipc::Future<HeartbeatReply> heartbeat(Heartbeat request) override;
@@ -95,6 +97,7 @@ class JobTracker final : public ipc::Endpoint,
   const Users& users_;
   CoreDriver driver_;
   UrgentKills urgent_kills_;
+  InputRelay inputs_{*this};
   std::function<void()> on_shutdown_;
   StoreId identity_{};
 };

@@ -4,7 +4,7 @@ namespace muster::jobtracker {
 
 void UrgentKills::note(const Core& core, const User& user, const KillJobRequest& request) {
   // Only what the core has accepted: a job that is not in memory has ended.
-  if (request.only_waiting || !core.accepts_kill(user, request)) return;
+  if (request.only_waiting || request.requeue || !core.accepts_kill(user, request)) return;
   requests_[{request.job, request.task}] = {user, request.grace};
   is_current_ = false;
 }

@@ -92,6 +92,8 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
   set("MUSTER_ITEM", item_of(*start.program, start.launch));
   set("MUSTER_TRACKER", tracker_name);
   set(umbilical_token_variable, placement.token);
+  const std::uint64_t memory_limit = start.launch.memory_limit(*start.program);
+  if (memory_limit > 0) set("MUSTER_MEMORY", memory_limit);
   if (!start.cpus.empty()) set("MUSTER_PINNED_CPUS", fmt::format("{}", fmt::join(start.cpus, ",")));
   for (const auto& [resource, units] : start.units) {
     const std::string list = fmt::format("{}", fmt::join(units, ","));
@@ -110,7 +112,7 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
              .log_path = std::move(invocation.log_path),
              .file_prefix = placement.file_prefix,
              .reuse = std::move(reuse)}};
-  task.setup.memory_limit = start.launch.memory_limit(*start.program);
+  task.setup.memory_limit = memory_limit;
   task.setup.cpus = start.cpus;
   if (start.tracker_stops) task.setup.tracker_stops = start.tracker_stops->time_since_epoch();
   const Program& program = start.program->program;
@@ -140,6 +142,9 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
     if (runs_in_sandbox) move_into_sandbox(task.setup, plan, *task.job);
     if (piped) task.setup.stdin_path = sandbox_folder(plan.file_prefix) / block_file_name;
   }
+  // With -p it reads no BASH_ENV, and passes exported functions on unread.
+  if (!program.launcher.empty())
+    task.setup.argv.insert(task.setup.argv.begin(), {script_shell, "-p", "-c", program.launcher});
   if (start.launch.rank) task.setup.node = {*start.launch.rank, start.program->each_node};
   if (start.launch.rank > 0U) leave_to_first_node(task);
   return task;
@@ -182,7 +187,8 @@ const TaskBuilder::PreparedJob& TaskBuilder::prepare(const StartAttempt& start,
       .output_folders = output_folders(program->program),
       .shell = is_from_first_release(program->program) ? "/bin/sh" : script_shell,
       .needs_login = isolation != Isolation::none,
-      .warning = program->warning};
+      .warning = program->warning,
+      .script = program->program.script};
   if (isolation == Isolation::confined) setup.confined = view_;
   std::optional<ReusePlanner> reuse;
   if (command && !(program->program.creates.empty() && program->program.needs.empty())) {

@@ -15,6 +15,7 @@ std::filesystem::path stream_file(const std::string& prefix, Stream stream) {
 
 std::filesystem::path sandbox_folder(const std::string& prefix) { return prefix + ".sandbox"; }
 std::filesystem::path node_folder(const std::string& prefix) { return prefix + ".nodes"; }
+std::filesystem::path script_folder(const std::string& prefix) { return prefix + ".script"; }
 
 std::uint32_t stamp_of(const struct stat& file) {
   const std::array<std::int64_t, 3> facts{file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
@@ -36,7 +37,8 @@ void remove_attempt_file(const std::filesystem::path& path) {
 }
 
 std::vector<std::string> attempt_files(const std::string& prefix) {
-  std::vector<std::string> files{sandbox_folder(prefix), node_folder(prefix)};
+  std::vector<std::string> files{sandbox_folder(prefix), node_folder(prefix),
+                                 script_folder(prefix)};
   for (const Stream stream : all_streams) files.push_back(stream_file(prefix, stream));
   return files;
 }

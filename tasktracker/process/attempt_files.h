@@ -8,6 +8,7 @@
 ///     PREFIX.collected         The spool file of the collected files. The daemon makes these two.
 ///     PREFIX.sandbox/          The folder in which the task runs, if it has one of its own.
 ///     PREFIX.nodes/            For a task that has nodes: see node_folder.h.
+///     PREFIX.script/           For a job that has a script: see script_folder.h.
 #pragma once
 
 #include <array>
@@ -27,6 +28,7 @@ inline constexpr std::array all_streams{Stream::out, Stream::err, Stream::collec
 std::filesystem::path stream_file(const std::string& prefix, Stream stream);
 std::filesystem::path sandbox_folder(const std::string& prefix);
 std::filesystem::path node_folder(const std::string& prefix);
+std::filesystem::path script_folder(const std::string& prefix);
 
 /// For `StreamResult::file_stamp`: from the size and the time of the last write, and never zero.
 std::uint32_t stamp_of(const struct stat& file);

@@ -43,13 +43,14 @@ struct JobSetup {
   bool needs_login = false;  ///< Where `env` lacks HOME, USER or the like, it gets the runner's.
   std::optional<ConfinedView> confined;
   std::optional<TimeWarning> warning;
+  std::string script;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(cwd) & BOOST_NVP(resolved_cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
         BOOST_NVP(time_limit) & BOOST_NVP(linger) & BOOST_NVP(process) & BOOST_NVP(input_folder) &
         BOOST_NVP(output_folders) & BOOST_NVP(shell) & BOOST_NVP(needs_login) &
-        BOOST_NVP(confined) & BOOST_NVP(warning);
+        BOOST_NVP(confined) & BOOST_NVP(warning) & BOOST_NVP(script);
   }
 };
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/command/variables.h"
 #include "common/os/signals.h"
 #include "common/os/system_time.h"
 #include "common/text/text.h"
@@ -127,6 +128,10 @@ void RunningAttempt::start(TaskSetup task, Instant now) {
   // A shell resolves `..` in PWD as text, which after a symbolic link names another folder.
   if (folder.find("/..") != folder.npos) folder = std::filesystem::current_path();
   if (folder.starts_with('/')) task.env.push_back("PWD=" + folder);
+  if (!job.script.empty()) {
+    const auto write = [&] { return script_folder_.emplace(file_prefix_).write(job.script); };
+    task.env.push_back(fmt::format("{}={}", script_variable, in_work_folder(write)));
+  }
   if (task.node) return start_node({std::move(task), std::move(input), output});
   spawn(task, job.env, input, output);
 }
@@ -249,16 +254,21 @@ void RunningAttempt::stop(Duration grace, Instant now) { end(Ending::stopped, gr
 
 void RunningAttempt::adjust(const Adjustment& adjustment, Instant now) {
   if (adjustment.time_limit) time_limit_.change(*adjustment.time_limit, now);
-  if (!adjustment.signal.empty()) signal_first(parse_signal(adjustment.signal));
+  if (!adjustment.signal.empty()) pass_signal(adjustment.signal, adjustment.program);
 }
 
 /// It is queued, which tells it from the signals of a stop: see forward_signals().
-void RunningAttempt::signal_first(int signal) const {
+void RunningAttempt::pass_signal(const std::string& name, const std::string& program) const {
   if (leader_ == 0 || before_meeting_) return;
+  const int signal = parse_signal(name);
   if (signal == SIGSTOP || signal == SIGCONT) {
     signal_all(signal);
-  } else {
+  } else if (program.empty()) {
     ::sigqueue(leader_, signal, {});
+  } else {
+    for (const pid_t process : with_descendants(children_of(::getpid()))) {
+      if (name_of_process(process) == program) ::sigqueue(process, signal, {});
+    }
   }
 }
 
@@ -306,7 +316,8 @@ void RunningAttempt::kill_all(Instant now) {
 
 void RunningAttempt::on_time(Instant now) {
   if (over_) return;
-  if (time_limit_.take_warning(now)) signal_first(parse_signal(job_.setup().warning->signal));
+  if (time_limit_.take_warning(now))
+    pass_signal(job_.setup().warning->signal, job_.setup().warning->program);
   if (time_limit_.take_end(now)) end(Ending::time_limit, time_limit_grace, now);
   if (now >= memory_.due()) {
     memory_.sample(now);

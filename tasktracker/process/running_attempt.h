@@ -16,6 +16,7 @@
 #include "tasktracker/process/leftovers.h"
 #include "tasktracker/process/memory_watch.h"
 #include "tasktracker/process/node_folder.h"
+#include "tasktracker/process/script_folder.h"
 #include "tasktracker/process/task_output.h"
 #include "tasktracker/process/time_limit.h"
 #include "tasktracker/process/worker.h"
@@ -97,7 +98,7 @@ class RunningAttempt {
   void check_leftovers(Instant now);
   void end(Ending why, Duration grace, Instant now);
   void fail(const std::exception& error, FaultOf fault = FaultOf::task);
-  void signal_first(int signal) const;
+  void pass_signal(const std::string& name, const std::string& program) const;
   std::vector<pid_t> signal_all(int signal) const;
   void kill_all(Instant now);
   void describe_ending();
@@ -116,6 +117,7 @@ class RunningAttempt {
 
   std::optional<CpuBinding> binding_;
   std::optional<NodeFolder> node_folder_;
+  std::optional<ScriptFolder> script_folder_;
   std::optional<BeforeMeeting> before_meeting_;
   pid_t agent_ = 0;
 

@@ -77,8 +77,14 @@ std::vector<std::string> normalized(std::vector<std::string> paths) {
 
 ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string>& fixed_env)
     : common_{.force = program.force}, files_(program.files) {
-  find_programs(program.command, common_);
-  for (const std::string& word : program.command) {
+  std::vector<std::string> code = program.command;
+  if (!program.script.empty()) {
+    script_.add(program.script);
+    code.push_back(program.script);
+  }
+  find_programs(code, common_);
+  code.push_back(program.launcher);
+  for (const std::string& word : code) {
     common_.command_reads_item |= word.find("MUSTER_ITEM") != std::string::npos;
     common_.command_reads_task |= word.find("MUSTER_TASK") != std::string::npos;
   }
@@ -110,7 +116,7 @@ ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const st
   }
   plan.programs = normalized(std::move(plan.programs));
 
-  Hash command;
+  Hash command = script_;
   Hash env = env_;
   for (const std::string& word : task.argv) command.add(word);
   for (const std::string& entry : task.env) {

@@ -19,6 +19,7 @@ class ReusePlanner {
 
  private:
   ReusePlan common_;
+  Hash script_;
   Hash env_;
   Hash folder_;
   Hash streams_;

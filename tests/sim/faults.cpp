@@ -43,7 +43,12 @@ void Faults::strike(Fault fault) {
   World& world = cluster_.world;
   Random& random = world.random;
   HeadNode& head = cluster_.head;
-  Machine& machine = random.pick(cluster_.machines);
+  // Such a machine is rare, and the one on which most can go wrong.
+  const auto further_node = std::ranges::find_if(cluster_.machines, [](const Machine& one) {
+    return std::ranges::any_of(one.running(), [](const Run* run) { return run->rank() > 0; });
+  });
+  const bool aims = further_node != cluster_.machines.end() && random.percent(70);
+  Machine& machine = aims ? *further_node : random.pick(cluster_.machines);
   const Duration length = random.spread(20ms, longest);
   const auto announce = [&](std::string_view victim) {
     world.count(fault);

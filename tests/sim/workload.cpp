@@ -131,7 +131,8 @@ SubmitWorkflowRequest Workload::next_submit() {
 
 NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
   const std::string name = fmt::format("j{}", habits_.size() + 1);
-  const bool short_tasks = random_.percent(chances_.short_tasks);
+  const JobOptions options = make_options();
+  const bool short_tasks = random_.percent(chances_.short_tasks / (options.nodes > 0 ? 3 : 1));
   habits_[name] = {
       .length = short_tasks ? random_.spread(1ms, 100ms) : random_.spread(100ms, 8s),
       .failure_percent = random_.percent(chances_.failing) ? random_.one_of({5U, 30U, 100U}) : 0,
@@ -147,8 +148,8 @@ NewJob Workload::make_job(const std::vector<NewJob>& siblings) {
 
   NewJob job{.spec = {.name = name,
                       .program = {.command = {name}, .env = {"JOB=" + name}},
-                      .array = make_array(short_tasks),
-                      .options = make_options()},
+                      .array = make_array(short_tasks && options.nodes == 0),
+                      .options = options},
              .shares_env = random_.percent(50)};
   JobSpec& spec = job.spec;
   const std::uint32_t chance = siblings.empty() ? chances_.dependency : 70;

@@ -12,7 +12,7 @@
 #include "common/command/variables.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
-#include "jobclient/commands/support/job_guard.h"
+#include "jobclient/cli/job_guard.h"
 #include "jobclient/commands/support/local_cluster.h"
 #include "jobclient/commands/support/run_steps.h"
 #include "jobclient/commands/support/submission.h"

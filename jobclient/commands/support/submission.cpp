@@ -14,6 +14,7 @@
 #include "jobclient/display/listing.h"
 #include "jobclient/input/pairing.h"
 #include "jobclient/input/unread_input.h"
+#include "jobclient/slurm/submission.h"
 
 namespace muster::jobclient {
 namespace {
@@ -82,6 +83,7 @@ std::optional<std::int64_t> local_cpus(const Arguments& arguments) {
 }
 
 std::vector<Option> with_job_options(std::vector<Option> own) {
+  own.push_back({"script", "FILE", "Run a copy of FILE, with its #SBATCH and #MUSTER lines"});
   own.push_back({"dry-run", "", "Print the tasks' commands, shell-quoted, and run nothing"});
   own.push_back({"submit-key", "TEXT", "Submitting again with the same key gives the same job"});
   own.insert(own.end(), job_option_table().begin(), job_option_table().end());
@@ -113,15 +115,22 @@ JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipme
                   std::function<Items()> first_lines) {
   Submitter submitter = submitter_for(arguments, shipment);
   submitter.first_lines = std::move(first_lines);
-  JobDraft draft = make_job(job_option_values(arguments), arguments.operands, submitter);
+  const OptionValues options = job_option_values(arguments);
+  slurm::Cluster cluster{[&context]() -> JobClient& { return context.client(); },
+                         arguments.has("local")};
+  JobDraft draft = arguments.has("script")
+                       ? slurm::draft_of_native_script(arguments.text("script"), options,
+                                                       arguments.operands, submitter, cluster)
+                       : make_job(options, arguments.operands, submitter);
   refuse_piped_items(arguments.options, draft.job.spec);
   for (const std::string& warning : draft.warnings) context.console().warn("warning: " + warning);
   return draft;
 }
 
 WorkflowDraft read_workflow_file(Context& context, const Arguments& arguments, Shipment& shipment) {
-  if (!arguments.operands.empty()) {
-    throw UsageError("--workflow takes its commands from the file; leave out the one after --");
+  if (!arguments.operands.empty() || arguments.has("script")) {
+    throw UsageError(
+        "--workflow takes its commands from the file; leave out the one after --, and --script");
   }
   WorkflowDraft workflow = read_workflow(arguments.text("workflow"), job_option_values(arguments),
                                          submitter_for(arguments, shipment));

@@ -121,7 +121,10 @@ class JobTable {
 
   /// Gives the job's time limit to its live attempts, now and whenever a tasktracker registers.
   void announce_time_limit(const Job& job);
-  SignalJobReply signal(const Job& job, IndexSet::Interval tasks, const std::string& signal);
+  /// Stops the attempts of those tasks that run, which then wait again.
+  void requeue_running(const Job& job, IndexSet::Interval tasks, Duration grace);
+  SignalJobReply signal(const Job& job, IndexSet::Interval tasks, const std::string& signal,
+                        const std::string& program);
 
   // These serve `retry`, and give tasks their full number of retries again.
 
@@ -180,6 +183,8 @@ class JobTable {
   /// Every Job is this table's.
   static Job& own(const Job& job) { return const_cast<Job&>(job); }
 
+  void stop_attempts(const Job& job, const Task& task, Duration grace);
+
   template <class Event, class... Arguments>
   void notify(Event event, const Arguments&... arguments) {
     for (JobObserver* observer : observers_) (observer->*event)(arguments...);
@@ -214,6 +219,7 @@ class JobTable {
   LiveAttempt abandon_for(const LiveAttempt& node);
   void acknowledge(const LiveAttempt& node);
   void stop_node(const LiveAttempt& node);
+  void stop_other_nodes(const LiveAttempt& first);
   void end_other_node(const LiveAttempt& node, AttemptResult result, bool excused);
   void drop_other_nodes(const LiveAttempt& first);
   void end_before_meeting(const LiveAttempt& node, AttemptReport report, bool excused);

@@ -1,9 +1,8 @@
 // An attempt on several nodes. Each has the same launch, and holds its own room.
 //
 // It starts when all have said that they are ready. Until then nothing of the task has run, so any
-// trouble takes it back at no cost. It ends when all have ended: the end of the first stops the
-// others, and the end of another stops the first. Only then is it known whether a command that has
-// failed did so because a machine was lost.
+// trouble takes it back at no cost. It ends when all have ended, and the end of any stops the rest.
+// Only then is it known whether a command that has failed did so because a machine was lost.
 #include <algorithm>
 
 #include "common/text/text.h"
@@ -88,6 +87,13 @@ void JobTable::stop_node(const LiveAttempt& node) {
     actions->kills.push_back({node.launch, *grace});
 }
 
+void JobTable::stop_other_nodes(const LiveAttempt& first) {
+  for (std::uint32_t rank = 1; const NodeRecord& other : first.record().other_nodes) {
+    if (!other.result) stop_node(node_of(first, rank));
+    ++rank;
+  }
+}
+
 void JobTable::end_other_node(const LiveAttempt& node, AttemptResult result, bool excused) {
   NodeRecord& record = own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1];
   if (result.state != AttemptState::killed) result.error = describe_end(record.tracker, result);
@@ -146,17 +152,17 @@ void JobTable::on_node_result(const LiveAttempt& node, AttemptReport report, boo
     NodeReports& reports = node_reports_[node.launch];
     reports.end_of_first = std::move(report);
     reports.excused = excused;
-    for (std::uint32_t rank = 1; const NodeRecord& other : first.record().other_nodes) {
-      if (!other.result) stop_node(node_of(first, rank));
-      ++rank;
-    }
+    stop_other_nodes(first);
   } else {
     if (report.progress) {
       own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1].counters =
           std::move(report.progress->counters);
     }
-    if (!first.record().kill_grace) stop_node(first);
     end_other_node(node, std::move(*report.result), excused);
+    if (!first.record().kill_grace) {
+      stop_node(first);
+      stop_other_nodes(first);
+    }
   }
   conclude_nodes(first);
 }

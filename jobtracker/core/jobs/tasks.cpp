@@ -171,13 +171,24 @@ void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {
     if (task.in<TaskPhase::Ended>() != nullptr) continue;
     own(job).move(task, TaskPhase::Launched{});
     own(job).edit(task).killed = true;
-    for (AttemptRecord& attempt : own(job).edit(task).attempts) {
-      if (!attempt.live() || (attempt.kill_grace && *attempt.kill_grace <= grace)) continue;
-      attempt.kill_grace = grace;
-      if (Actions* actions = trackers_.actions_for(trackers_.at(attempt.session))) {
-        actions->kills.push_back({attempt.launch, grace});
-      }
+    stop_attempts(job, task, grace);
+  }
+}
+
+void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
+  for (AttemptRecord& attempt : own(job).edit(task).attempts) {
+    if (!attempt.live() || (attempt.kill_grace && *attempt.kill_grace <= grace)) continue;
+    attempt.kill_grace = grace;
+    if (Actions* actions = trackers_.actions_for(trackers_.at(attempt.session))) {
+      actions->kills.push_back({attempt.launch, grace});
     }
+  }
+}
+
+void JobTable::requeue_running(const Job& job, IndexSet::Interval tasks, Duration grace) {
+  for (auto it = job.tasks().lower_bound(tasks.begin);
+       it != job.tasks().end() && it->first < tasks.end; ++it) {
+    if (it->second.record().state == State::running) stop_attempts(job, it->second, grace);
   }
 }
 
@@ -194,8 +205,8 @@ void JobTable::announce_time_limit(const Job& job) {
   }
 }
 
-SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks,
-                                const std::string& signal) {
+SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks, const std::string& signal,
+                                const std::string& program) {
   SignalJobReply reply;
   for (auto it = job.tasks().lower_bound(tasks.begin);
        it != job.tasks().end() && it->first < tasks.end; ++it) {
@@ -208,7 +219,8 @@ SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks,
       const bool hears =
           tracker.link && tracker.record().info.feature_level >= current_feature_level;
       if (hears)
-        trackers_.actions_for(tracker)->adjustments.push_back({attempt.launch, {}, signal});
+        trackers_.actions_for(tracker)->adjustments.push_back(
+            {attempt.launch, {}, signal, program});
       ++(hears ? reply.sent : reply.missed);
       // The first node's process passes any other signal on.
       if (!hears || (signal != "SIGSTOP" && signal != "SIGCONT")) continue;

@@ -273,7 +273,9 @@ std::string why_job_is_blocked(const Modules& core, const Job& job) {
     const auto [id, kind] = *awaited.begin();
     const std::size_t others = awaited.size() - 1;
     return fmt::format("it waits for {} to {}{}", describe(core.jobs.at(id)),
-                       kind == DependencyKind::after ? "succeed" : "end",
+                       kind == DependencyKind::after       ? "succeed"
+                       : kind == DependencyKind::after_any ? "end"
+                                                           : "fail",
                        others == 0 ? "" : ", and for " + plural(others, "other job"));
   }
   if (job.open().until_begin) {

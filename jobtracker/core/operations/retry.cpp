@@ -191,7 +191,8 @@ class Retry : public std::enable_shared_from_this<Retry> {
     };
     core_.journal.read(read_children, [self = shared_from_this()](const Edges& children) {
       for (const DependencyRecord& edge : children) {
-        if (edge.kind != DependencyKind::after_any) self->to_visit_.insert(edge.child);
+        if (edge.kind == DependencyKind::after || edge.kind == DependencyKind::after_each)
+          self->to_visit_.insert(edge.child);
       }
       self->finish_visit();
     });

@@ -25,7 +25,9 @@ Empty kill_tasks(Modules& core, const Job& job, const User& /*user*/,
     throw UsageError("the grace must be from 0 to 10 years");
   }
   const IndexSet::Interval tasks = tasks_named(job, request.task);
-  if (request.only_waiting) {
+  if (request.requeue) {
+    core.jobs.requeue_running(job, tasks, request.grace);
+  } else if (request.only_waiting) {
     core.jobs.kill_waiting(job, tasks);
   } else if (request.task) {
     core.jobs.kill(job, tasks, request.grace);
@@ -37,8 +39,9 @@ Empty kill_tasks(Modules& core, const Job& job, const User& /*user*/,
 
 SignalJobReply signal_tasks(Modules& core, const Job& job, const User& /*user*/,
                             const SignalJobRequest& request) {
+  if (!request.program.empty()) check_name("program", request.program);
   return core.jobs.signal(job, tasks_named(job, request.task),
-                          signal_name(parse_signal(request.signal)));
+                          signal_name(parse_signal(request.signal)), request.program);
 }
 
 void check_time_limit_can_change(const Modules& core, const Job& job) {
@@ -64,6 +67,7 @@ Empty update_options(Modules& core, const Job& job, const User& user,
   if (request.time_limit) options.time_limit = request.time_limit;
   if (request.time_limit == Duration{}) options.time_limit.reset();
   if (request.begin) options.begin = request.begin;
+  for (const auto& [key, note] : request.notes) options.notes[key] = note;
   if (request.needs) update_needs(options, *request.needs);
   if ((options.nodes == 0) != (job.options().nodes == 0)) {
     throw UsageError("only a job that was submitted with --nodes can have another number of them");

@@ -94,6 +94,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   option("--begin", options.begin.has_value());  // `+2h` is another time in each try.
   const TimeWarning warning = options.warning.value_or(TimeWarning{});
   option("--signal", warning.signal, warning.lead);
+  option("the script", program.script);
 }
 
 }  // namespace

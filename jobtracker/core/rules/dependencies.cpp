@@ -19,6 +19,14 @@ std::string did_not_succeed(const Job& parent) {
   return fmt::format("it depends on {}{}{}", describe(parent), link, root);
 }
 
+/// Why a job that waited for the end of `parent` cannot run, if it cannot.
+std::optional<std::string> disappointment(const Job& parent, DependencyKind kind) {
+  const bool succeeded = parent.record().state == State::succeeded;
+  if (kind == DependencyKind::after && !succeeded) return did_not_succeed(parent);
+  if (kind != DependencyKind::after_failure || !succeeded) return std::nullopt;
+  return fmt::format("it was to run if {} failed, which has succeeded", describe(parent));
+}
+
 /// The job's `parent_ends`, with that of `parent` among them unless there are enough worse ones.
 std::vector<ParentEnd> with_end_of(const Job& parent, const Job& job) {
   constexpr std::size_t most_kept = 16;
@@ -43,15 +51,14 @@ std::optional<std::string> Dependencies::ruled_out(
     const Job& job, const std::vector<DependencyRecord>& parents) const {
   for (const auto& [child, id, kind] : parents) {
     if (kind == DependencyKind::after_any) continue;
-    if (kind == DependencyKind::after && job.record().released) continue;
+    if (kind != DependencyKind::after_each && job.record().released) continue;
     const Job* parent = jobs_.find(id);
     if (parent == nullptr) {
+      if (kind == DependencyKind::after_failure) continue;
       return fmt::format("it depends on job {}, which did not succeed and was forgotten", raw(id));
     }
-    if (kind == DependencyKind::after && parent->ended() &&
-        parent->record().state != State::succeeded) {
-      return did_not_succeed(*parent);
-    }
+    if (!parent->ended()) continue;
+    if (auto reason = disappointment(*parent, kind)) return reason;
   }
   return std::nullopt;
 }
@@ -69,7 +76,7 @@ void Dependencies::link(const Job& job, const std::vector<DependencyRecord>& par
       }
       edges_[id].followers.insert(child);
       DependencyKind& awaited = edges_[child].awaited.try_emplace(id, kind).first->second;
-      if (kind == DependencyKind::after) awaited = kind;
+      if (kind != DependencyKind::after_any) awaited = kind;
     } else if (edges_[id].task_followers.insert(child).second) {
       edges_[child].task_parents.push_back(parent);
       jobs_.pin(*parent);
@@ -136,9 +143,9 @@ void Dependencies::on_ended(const Job& job) {
     const DependencyKind kind = edges_.at(id).awaited.extract(job.id()).mapped();
     if (kind == DependencyKind::after_any)
       jobs_.set_parent_ends(follower, with_end_of(job, follower));
-    if (kind == DependencyKind::after && job.record().state != State::succeeded) {
+    if (const auto reason = disappointment(job, kind)) {
       unlink(follower);
-      jobs_.skip_all(follower, did_not_succeed(job));
+      jobs_.skip_all(follower, *reason);
     } else if (of(follower).awaited.empty()) {
       jobs_.apply(follower, JobEvent::parents_ended);
     }

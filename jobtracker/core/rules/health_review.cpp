@@ -79,6 +79,8 @@ struct Health::Evidence {
 /// Whether a task that it got since it came under doubt has run far longer than those that failed.
 bool Health::outlives_failures(const Tracker& tracker, const Job& job,
                                const TrackerHistory& history) const {
+  // A registration does not say which of its attempts have ended.
+  if (!tracker.link || tracker.link->sequence == 0) return false;
   const Instant heard = context_.now.instant - trackers_.silence(tracker);
   const Duration long_enough = std::max<Duration>(4 * history.slowest_failure, 1s);
   return std::any_of(tracker.attempts.upper_bound(history.doubted_from), tracker.attempts.end(),

@@ -4,7 +4,7 @@
 
 #include "jobtracker/store/postgres/epoch.h"
 #include "jobtracker/store/postgres/postgres_blobs.h"
-#include "jobtracker/store/write/usage_rows.h"
+#include "jobtracker/store/write/version_1_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -70,8 +70,11 @@ void postgres_to_version_2(Database& database) {
       "user" bytea, hour bigint, record bytea NOT NULL, PRIMARY KEY ("user", hour));
     CREATE TABLE adds (
       job bigint, add_key bytea, record bytea NOT NULL, PRIMARY KEY (job, add_key));
+    ALTER TABLE jobs ADD COLUMN ended bigint;
+    CREATE INDEX jobs_by_end ON jobs (ended, id) WHERE ended IS NOT NULL;
   )sql");
   count_stored_bytes(database);
+  copy_ends_of_jobs(database);
 }
 
 constexpr std::array<Migration, 2> released_postgres_migrations{create_postgres_tables,

@@ -295,6 +295,18 @@ std::vector<StoredJob> StoreReader::jobs(JobId from, std::size_t limit,
   return page;
 }
 
+std::vector<StoredJob> StoreReader::jobs_by_end(Timestamp since, JobId from, std::size_t limit) {
+  Rows rows = database_.page(
+      "SELECT d.record, j.record AS rest, length(d.record) + length(j.record) AS size "
+      "FROM jobs j /*+INDEXED BY jobs_by_end*/ CROSS JOIN job_definitions d "
+      "WHERE d.id = j.id AND (j.ended, j.id) >= ($1, $2) AND j.ended IS NOT NULL "
+      "ORDER BY j.ended, j.id LIMIT $3",
+      since.time_since_epoch().count(), at_most(raw(from)), at_most(limit));
+  std::vector<StoredJob> page;
+  while (rows.next()) page.push_back(job_in(rows));
+  return page;
+}
+
 std::vector<StoredJob> StoreReader::jobs_after(JobId after, std::size_t limit) {
   Rows rows = database_.page(
       "SELECT d.record, j.record AS rest, length(d.record) + length(j.record) AS size "

@@ -48,6 +48,8 @@ class StoreReader : public RecordReader {
 
   /// Newest first, from `from` down: at most `limit`, and fewer if they are large.
   std::vector<StoredJob> jobs(JobId from, std::size_t limit, std::optional<State> state);
+  /// Those that have ended, by that time and then by id, from that place on; limited as above.
+  std::vector<StoredJob> jobs_by_end(Timestamp since, JobId from, std::size_t limit);
   /// Considers jobs of any name if `name` is empty.
   std::optional<JobId> newest_job(const std::string& user, const std::string& name);
   /// These two give ids of the user's jobs of that name, in ascending order.

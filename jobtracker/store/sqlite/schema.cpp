@@ -6,7 +6,7 @@
 #include <sqlite3.h>
 
 #include "jobtracker/store/sqlite/page_checksums.h"
-#include "jobtracker/store/write/usage_rows.h"
+#include "jobtracker/store/write/version_1_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -88,8 +88,11 @@ void to_version_2(Database& database) {
       user BLOB, hour INTEGER, record BLOB NOT NULL, PRIMARY KEY (user, hour)) WITHOUT ROWID;
     CREATE TABLE adds (
       job INTEGER, add_key BLOB, record BLOB NOT NULL, PRIMARY KEY (job, add_key)) WITHOUT ROWID;
+    ALTER TABLE jobs ADD COLUMN ended INTEGER;
+    CREATE INDEX jobs_by_end ON jobs (ended, id) WHERE ended IS NOT NULL;
   )sql");
   count_stored_bytes(database);
+  copy_ends_of_jobs(database);
 }
 
 constexpr std::array<Migration, 2> released_migrations{create_tables, to_version_2};

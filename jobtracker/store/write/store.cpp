@@ -2,6 +2,7 @@
 
 #include "common/protocol/message_size.h"
 #include "jobtracker/store/write/usage_rows.h"
+#include "jobtracker/store/write/version_1_rows.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -186,9 +187,9 @@ void Store::commit(const Changes& changes) {
     for (const AddedJob& job : changes.added_jobs) write_new_job(job);
     for (const JobRecord& job : changes.jobs) {
       database_->run(
-          "INSERT INTO jobs VALUES ($1, $2, $3) "
-          "ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record",
-          job.id, job.state, encode_record(job));
+          "INSERT INTO jobs VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE "
+          "SET state = excluded.state, record = excluded.record, ended = excluded.ended",
+          job.id, job.state, encode_record(job), end_column(job));
     }
     if (!task_writer) task_writer = std::make_unique<TaskWriter>(*database_);
     task_writer->write(changes.tasks);

@@ -10,10 +10,8 @@
 namespace muster::jobtracker {
 
 void write_usage(Database& database, Progress& progress, const UsageRecord& record);
+/// As write_usage(), but straight into the table.
+void write_usage_row(Database& database, const UsageRecord& record);
 void write_usage_mark(Database& database, const UsageMark& mark);
-
-/// For the records of version 1, which have no stored bytes: counts them for each job and user. It
-/// reads every task once.
-void count_stored_bytes(Database& database);
 
 }  // namespace muster::jobtracker

@@ -96,7 +96,7 @@
  * }} JobOverview
  *
  * @typedef {{id: number, name: string, state: State, tasks: TaskCounts}} PipelineJob
- * @typedef {{parent: number, child: number, kind: "after" | "after_any" | "after_each"}} PipelineEdge
+ * @typedef {{parent: number, child: number, kind: "after" | "after_any" | "after_each" | "after_failure"}} PipelineEdge
  * @typedef {{jobs: PipelineJob[], edges: PipelineEdge[], complete: boolean}} Pipeline
  */
 

@@ -145,6 +145,7 @@ function summary(job, reason, now) {
       ["After", parentLinks(job, "after")],
       ["After any", parentLinks(job, "after_any")],
       ["After each", parentLinks(job, "after_each")],
+      ["After a failure of", parentLinks(job, "after_failure")],
       ["User", job.user],
       ["Options", describeOptions(job.options)],
       ["Memory", describeMemory(job)],

@@ -122,8 +122,8 @@ TEST_F(Nodes, AFailureOnOneStopsAllAndCostsOneRetry) {
   const Group group = start_group();
   finish(*group.nodes[1], group.launch, AttemptState::failed);
   EXPECT_THAT(group.nodes[0]->kills, ElementsAre(group.launch.id));
-  finish(*group.nodes[0], group.launch, AttemptState::killed);
   EXPECT_THAT(group.nodes[2]->kills, ElementsAre(group.launch.id));
+  finish(*group.nodes[0], group.launch, AttemptState::killed);
   finish(*group.nodes[2], group.launch, AttemptState::killed);
   EXPECT_EQ(stored(job, 0).failures, 1U);
 }

@@ -55,21 +55,25 @@ struct ListJobsRequest {
   std::uint32_t limit = 50;   ///< A page holds at most 1,000.
   std::optional<JobId> from;  ///< Jobs come newest first, from this id down.
   std::optional<State> state;
+  /// Instead of `state`: the jobs that have ended since then. They come in the order of their ends,
+  /// and of those that ended at this very time, from the id `from` up.
+  std::optional<Timestamp> ended_since;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(limit) & BOOST_NVP(from) & BOOST_NVP(state);
+    ar& BOOST_NVP(limit) & BOOST_NVP(from) & BOOST_NVP(state) & BOOST_NVP(ended_since);
   }
 };
 
 struct ListJobsReply {
   std::vector<JobStatus> jobs;
   std::optional<JobId> next;
-  Timestamp now;  ///< By the clock that dated the jobs.
+  Timestamp now;                        ///< By the clock that dated the jobs.
+  std::optional<Timestamp> next_ended;  ///< With `next`, the next request's `ended_since`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(jobs) & BOOST_NVP(next) & BOOST_NVP(now);
+    ar& BOOST_NVP(jobs) & BOOST_NVP(next) & BOOST_NVP(now) & BOOST_NVP(next_ended);
   }
 };
 
@@ -90,20 +94,34 @@ struct ListTasksRequest {
   TaskNumber from = 0;         ///< Tasks come in order, from this number up.
   std::uint32_t limit = 1000;  ///< A page holds at most 1,000, and fewer if they are large.
   std::optional<State> state;
+  /// Tasks that were never sent to a tasktracker come only as ranges, with the page `from` 0.
+  bool unsent_as_ranges = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(from) & BOOST_NVP(limit) & BOOST_NVP(state);
+    ar& BOOST_NVP(job) & BOOST_NVP(from) & BOOST_NVP(limit) & BOOST_NVP(state) &
+        BOOST_NVP(unsent_as_ranges);
+  }
+};
+
+struct UnsentTasks {
+  State state = State::pending;
+  std::vector<TaskRange> ranges;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(state) & BOOST_NVP(ranges);
   }
 };
 
 struct ListTasksReply {
   std::vector<TaskStatus> tasks;
   std::optional<TaskNumber> next;
+  std::vector<UnsentTasks> unsent;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(tasks) & BOOST_NVP(next);
+    ar& BOOST_NVP(tasks) & BOOST_NVP(next) & BOOST_NVP(unsent);
   }
 };
 

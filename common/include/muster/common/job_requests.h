@@ -102,10 +102,12 @@ struct KillJobRequest {
   Duration grace = std::chrono::seconds{5};  ///< Between SIGTERM and SIGKILL.
   /// Leaves alone the tasks that a tasktracker has, and an open job stays open.
   bool only_waiting = false;
+  bool requeue = false;  ///< Stops only the tasks that run, and these run again at no cost.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(grace) & BOOST_NVP(only_waiting);
+    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(grace) & BOOST_NVP(only_waiting) &
+        BOOST_NVP(requeue);
   }
 };
 
@@ -114,10 +116,11 @@ struct SignalJobRequest {
   JobId job{};
   std::optional<TaskNumber> task;  ///< None: the whole job.
   std::string signal;              ///< "SIGUSR1".
+  std::string program;             ///< As in TimeWarning.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(signal);
+    ar& BOOST_NVP(job) & BOOST_NVP(task) & BOOST_NVP(signal) & BOOST_NVP(program);
   }
 };
 
@@ -128,6 +131,28 @@ struct SignalJobReply {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(sent) & BOOST_NVP(missed);
+  }
+};
+
+/// A piece of a stream from a client to the one task of the caller's job, which reads it through
+/// its tasktracker. The jobtracker only holds the call, and stores nothing.
+struct InputPiece {
+  JobId job{};
+  std::uint64_t offset = 0;
+  std::string data;  ///< At most 64 KiB. None ends the stream.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(offset) & BOOST_NVP(data);
+  }
+};
+
+struct OfferInputReply {
+  bool taken = false;  ///< The task has asked for what follows. Otherwise offer the piece again.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(taken);
   }
 };
 
@@ -188,11 +213,12 @@ struct UpdateJobRequest {
   std::optional<Duration> time_limit;        ///< Also for attempts that run. 0 lifts it.
   std::optional<Timestamp> begin;
   std::optional<NeedsUpdate> needs;
+  std::map<std::string, std::string> notes;  ///< Laid over the job's.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(hold) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
-        BOOST_NVP(time_limit) & BOOST_NVP(begin) & BOOST_NVP(needs);
+        BOOST_NVP(time_limit) & BOOST_NVP(begin) & BOOST_NVP(needs) & BOOST_NVP(notes);
   }
 };
 

@@ -185,13 +185,21 @@ struct Program {
   std::vector<std::string> needs;
   bool force = false;  ///< It runs all the same.
 
+  /// Each attempt has these bytes in an executable file, which MUSTER_SCRIPT names. The file's
+  /// folder is the attempt's own, and goes with it.
+  std::string script;
+  /// If set, bash runs this code in place of the command, whose words are its $0, $1 and so on. It
+  /// has no placeholders.
+  std::string launcher;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(command) & BOOST_NVP(cwd) & BOOST_NVP(env) & BOOST_NVP(stdin_data) &
         BOOST_NVP(stdin_path) & BOOST_NVP(stdout_path) & BOOST_NVP(stderr_path) & BOOST_NVP(files) &
         BOOST_NVP(collect) & BOOST_NVP(map_reduce) & BOOST_NVP(task_env) & BOOST_NVP(task_cwd) &
         BOOST_NVP(resolved_cwd) & BOOST_NVP(log_path) & BOOST_NVP(process) & BOOST_NVP(linger) &
-        BOOST_NVP(limit_threads) & BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(force);
+        BOOST_NVP(limit_threads) & BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(force) &
+        BOOST_NVP(script) & BOOST_NVP(launcher);
   }
 };
 
@@ -218,10 +226,11 @@ struct Resources {
 struct TimeWarning {
   std::string signal;  ///< "SIGUSR1".
   Duration lead{};
+  std::string program;  ///< If set, it goes instead to each of the task's processes of that name.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(signal) & BOOST_NVP(lead);
+    ar& BOOST_NVP(signal) & BOOST_NVP(lead) & BOOST_NVP(program);
   }
 };
 
@@ -257,6 +266,9 @@ struct JobOptions {
   std::optional<Timestamp> begin;  ///< No task starts before.
   std::optional<TimeWarning> warning;
 
+  /// For the program that submitted the job, and without effect. Others' listings leave them out.
+  std::map<std::string, std::string> notes;
+
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(resources) & BOOST_NVP(require) & BOOST_NVP(priority) & BOOST_NVP(max_running) &
@@ -264,16 +276,17 @@ struct JobOptions {
         BOOST_NVP(max_failures) & BOOST_NVP(speculate) & BOOST_NVP(max_lost) & BOOST_NVP(all_cpus) &
         BOOST_NVP(lists_every_end) & BOOST_NVP(max_memory) & BOOST_NVP(auto_memory) &
         BOOST_NVP(nodes) & BOOST_NVP(each_node) & BOOST_NVP(pin) & BOOST_NVP(on) &
-        BOOST_NVP(not_on) & BOOST_NVP(begin) & BOOST_NVP(warning);
+        BOOST_NVP(not_on) & BOOST_NVP(begin) & BOOST_NVP(warning) & BOOST_NVP(notes);
   }
 };
 
 enum class DependencyKind : std::uint8_t {
-  after,       ///< The other job succeeded.
-  after_any,   ///< It ended.
-  after_each,  ///< Its task of the same number succeeded.
+  after,          ///< The other job succeeded.
+  after_any,      ///< It ended.
+  after_each,     ///< Its task of the same number succeeded.
+  after_failure,  ///< It ended, and did not succeed.
 };
-BOOST_DESCRIBE_ENUM(DependencyKind, after, after_any, after_each)
+BOOST_DESCRIBE_ENUM(DependencyKind, after, after_any, after_each, after_failure)
 
 struct Dependency {
   DependencyKind kind = DependencyKind::after;

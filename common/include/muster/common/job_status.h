@@ -98,12 +98,13 @@ struct TaskStatus {
   State state = State::pending;
   std::vector<AttemptStatus> attempts;
   std::optional<std::uint32_t> accepted_attempt;  ///< The one whose result is the task's.
-  bool reused = false;  ///< It was up to date, and so succeeded without running.
+  bool reused = false;    ///< It was up to date, and so succeeded without running.
+  bool stopping = false;  ///< It has been killed, and its processes have yet to end.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(task) & BOOST_NVP(item) & BOOST_NVP(state) & BOOST_NVP(attempts) &
-        BOOST_NVP(accepted_attempt) & BOOST_NVP(reused);
+        BOOST_NVP(accepted_attempt) & BOOST_NVP(reused) & BOOST_NVP(stopping);
   }
 };
 
@@ -156,6 +157,7 @@ struct JobStatus {
   std::uint64_t memory_claim = 0;   ///< Of a task that starts now. 0: none, or not learnt yet.
   std::uint64_t memory_reruns = 0;  ///< How often a task has run again with more memory.
   bool open = false;                ///< More tasks may come.
+  bool awaits_jobs = false;         ///< Some that it depends on as a whole have yet to end.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -165,7 +167,7 @@ struct JobStatus {
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
         BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused) &
         BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns) &
-        BOOST_NVP(open);
+        BOOST_NVP(open) & BOOST_NVP(awaits_jobs);
   }
 };
 

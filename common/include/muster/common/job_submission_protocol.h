@@ -43,6 +43,8 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
   virtual ipc::Future<RetryJobReply> retry_job(RetryJobRequest request) = 0;
   virtual ipc::Future<Empty> update_job(UpdateJobRequest request) = 0;
   virtual ipc::Future<ForgetJobsReply> forget_jobs(ForgetJobsRequest request) = 0;
+  /// Answers within a few seconds.
+  virtual ipc::Future<OfferInputReply> offer_input(InputPiece piece) = 0;
 
   // All but signal_job, and retry_job: a task could fail again between two tries, and then run a
   // third time.
@@ -53,12 +55,12 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
                    &Self::get_job_status, &Self::get_all_jobs, &Self::wait_for_job,
                    &Self::get_tasks, &Self::get_results, &Self::explain, &Self::kill_job,
                    &Self::update_job, &Self::forget_jobs, &Self::get_usage, &Self::add_items,
-                   &Self::get_job_template>;
+                   &Self::get_job_template, &Self::offer_input>;
 };
 BOOST_DESCRIBE_STRUCT(JobSubmissionProtocol, (ipc::VersionedProtocol),
                       (get_cluster_status, get_trackers, upload_items, submit_job, submit_workflow,
                        find_job, get_job_status, get_all_jobs, wait_for_job, get_tasks, get_results,
                        explain, kill_job, retry_job, update_job, forget_jobs, get_usage, add_items,
-                       get_job_template, signal_job))
+                       get_job_template, signal_job, offer_input))
 
 }  // namespace muster

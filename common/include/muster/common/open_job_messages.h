@@ -46,7 +46,7 @@ struct AddItemsReply {
 
 /// What a client needs to make items for a job, and to check them.
 struct JobTemplate {
-  Program program;  ///< Without `env`, `stdin_data`, `files`, or fixed `task_env`.
+  Program program;  ///< Without `env`, `stdin_data`, `script`, `files`, or fixed `task_env`.
   ArraySpec array;  ///< `items` counts those that it has now.
 
   template <class Archive>

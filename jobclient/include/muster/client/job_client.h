@@ -138,6 +138,8 @@ class JobClient {
   // These return a page at a time.
   ListJobsReply get_all_jobs(const ListJobsRequest& request = {});
   ListTasksReply get_tasks(const ListTasksRequest& request);
+  /// Any number of pages, in few round trips.
+  std::vector<ListTasksReply> get_task_pages(const std::vector<ListTasksRequest>& requests);
   GetResultsReply get_results(const GetResultsRequest& request);
   GetOutputReply get_output(const GetOutputRequest& request);
   ListTrackersReply get_trackers(const ListTrackersRequest& request = {});
@@ -154,6 +156,8 @@ class JobClient {
   /// Not repeated if its outcome is unknown, since the tasks might run once more than was asked.
   RetryJobReply retry_job(const RetryJobRequest& request);
   void update_job(const UpdateJobRequest& request);
+  /// Waits a few seconds for the job's task to take the piece, and returns whether it has.
+  bool offer_input(const InputPiece& piece);
   /// Takes any number of jobs. Returns those that were not forgotten, each with the reason.
   std::vector<KeptJob> forget_jobs(const std::vector<JobId>& jobs);
 

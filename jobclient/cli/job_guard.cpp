@@ -1,4 +1,4 @@
-#include "jobclient/commands/support/job_guard.h"
+#include "jobclient/cli/job_guard.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,0 +1,42 @@
+/// How Slurm's commands name jobs. A job has Muster's id, and an element of an array is a task:
+/// `7_3`. Slurm also gives each element a number of its own, which here is 70000000003.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <muster/common/job_spec.h>
+
+#include "jobclient/slurm/options.h"
+
+namespace muster::slurm {
+
+/// An element's number is its job's id times this, plus its index.
+inline constexpr std::uint64_t element_factor = 10'000'000'000;
+
+struct JobRef {
+  JobId job{};
+  std::vector<TaskRange> elements;  ///< None: the whole job.
+  std::string step;                 ///< What follows a dot.
+};
+
+/// Each word is a list with commas of `7`, `7_3`, `7_[1-5,9]` or an element's number. Throws
+/// UsageError.
+std::vector<JobRef> parse_job_refs(const Words& words);
+
+/// `1-5,9`, of ranges that ascend. It has no steps, which few programs read.
+std::string ranges_text(const std::vector<TaskRange>& ranges);
+
+template <class Use>
+void for_each_index(const std::vector<TaskRange>& ranges, Use use) {
+  for (const TaskRange& range : ranges) {
+    for (TaskNumber index = range.first; index <= range.last; index += range.step) use(index);
+  }
+}
+
+/// The name of the job in Muster, which takes neither a bare number nor a control character.
+std::string muster_name(std::string_view slurm_name);
+
+}  // namespace muster::slurm

@@ -1,0 +1,32 @@
+/// The bash code that stands between a tasktracker and a job's script. It does what Slurm does on a
+/// node: it sets the SLURM_* variables and opens the output files, and then becomes the script. So
+/// the daemons know nothing of Slurm.
+#pragma once
+
+#include <string>
+
+#include "jobclient/slurm/layout.h"
+#include "jobclient/slurm/submission.h"
+
+namespace muster::slurm {
+
+/// The name of the process that starts a step. Signals for a job's steps go to those.
+inline constexpr const char* step_program = "srun";
+
+/// Removes the variables of an allocation in which the tasktracker runs.
+inline constexpr const char* unset_slurm_variables = R"(unset -v "${!SLURM_@}" "${!SLURMD_@}")";
+
+/// What the launcher needs to know beside the options and the JobSpec.
+struct JobFacts {
+  std::string name;
+  std::string output;  ///< A pattern, or empty.
+  std::string submit_folder;
+  Layout layout;
+};
+
+void add_launcher(JobSpec& spec, const ScriptJob& job, const JobFacts& facts);
+
+/// Whether --open-mode says to append. Throws OptionError.
+bool appends(const Options& given);
+
+}  // namespace muster::slurm
