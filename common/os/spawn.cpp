@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 namespace muster {
@@ -23,6 +24,7 @@ void set_up_and_exec(const char* program, const CStrings& argv, const ChildSetup
     ::closefrom(STDERR_FILENO + 1);
     for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   }
+  if (setup.dies_with_caller) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const ResourceLimit& limit : setup.limits) ::setrlimit(limit.resource, &limit.value);
   sigset_t blocked;
   setup.block_signals ? ::sigfillset(&blocked) : ::sigemptyset(&blocked);

@@ -36,7 +36,8 @@ struct ChildSetup {
   /// system calls. Without it, a signal handler of the caller may run in the child, on the caller's
   /// memory.
   bool reset_inherited = false;
-  bool block_signals = false;  ///< It starts with all signals blocked, or else with none.
+  bool dies_with_caller = false;  ///< By SIGKILL, when the calling thread ends.
+  bool block_signals = false;     ///< It starts with all signals blocked, or else with none.
 };
 
 /// A `program` with no slash is searched on the caller's PATH. Returns the child's pid, or -1 with

@@ -1,6 +1,6 @@
-/// The calls by which a task adds to its owner's open jobs, or reads her input. A task may have
-/// neither a key nor a network, so it gives them to its tasktracker, which passes them on and
-/// vouches for the attempt.
+/// The calls by which a task adds to its owner's open jobs, reads her input, or has itself stopped.
+/// A task may have neither a key nor a network, so it gives them to its tasktracker, which passes
+/// them on and vouches for the attempt.
 #pragma once
 
 #include <optional>
@@ -19,11 +19,12 @@ struct TaskCall {
   std::optional<UploadItemsRequest> upload_items;
   std::optional<AddItemsRequest> add_items;
   std::optional<std::uint64_t> take_input;  ///< Or the offset of the InputPiece that it wants.
+  std::optional<Duration> requeue;  ///< Or the grace with which it is to be stopped, and run again.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(find_job) & BOOST_NVP(get_job_template) & BOOST_NVP(upload_items) &
-        BOOST_NVP(add_items) & BOOST_NVP(take_input);
+        BOOST_NVP(add_items) & BOOST_NVP(take_input) & BOOST_NVP(requeue);
   }
 };
 

@@ -61,6 +61,11 @@ std::string TaskLink::take_input(std::uint64_t offset) {
   }
 }
 
+void TaskLink::requeue(Duration grace) {
+  report({.requeue = true});
+  call({.requeue = grace});
+}
+
 void TaskLink::report(StatusUpdate update) {
   update.token = token_;
   tasktracker_.call<&TaskUmbilicalProtocol::status_update>(update);

@@ -25,6 +25,8 @@ class TaskLink {
   AddItemsReply add_items(AddItemsRequest request);
   /// Waits for the InputPiece at `offset`, and gives its data.
   std::string take_input(std::uint64_t offset);
+  /// This task is stopped, and runs again, also if it ends by itself before.
+  void requeue(Duration grace);
   /// For the tasktracker alone. The token is filled in.
   void report(StatusUpdate update);
 

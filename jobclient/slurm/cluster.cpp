@@ -48,6 +48,11 @@ std::string Cluster::login_of(const std::string& user) {
   return user == own_user() ? own_login() : user;
 }
 
+std::string partition_of(const JobOptions& job) {
+  return job.require.contains(partition_label) ? job.require.at(partition_label)
+                                               : default_partition;
+}
+
 bool is_in_partition(const TrackerStatus& node, const std::string& partition) {
   if (partition == default_partition) return !node.reserved;
   return node.labels.contains(partition_label) && node.labels.at(partition_label) == partition;

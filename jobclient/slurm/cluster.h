@@ -42,6 +42,7 @@ class Cluster {
   std::string login_;
 };
 
+std::string partition_of(const JobOptions& job);
 bool is_in_partition(const TrackerStatus& node, const std::string& partition);
 
 }  // namespace muster::slurm

@@ -18,6 +18,14 @@ bool is_among(const Words& wanted, const std::string& word) {
   return wanted.empty() || std::ranges::count(wanted, word) > 0;
 }
 
+/// A job also counts as in the partitions that it asked for, though no tasktracker had them.
+bool is_of_partitions(const JobOptions& job, const Words& wanted) {
+  Words its = split(note_of(job, "partition"));
+  its.push_back(partition_of(job));
+  return std::ranges::any_of(its,
+                             [&wanted](const std::string& one) { return is_among(wanted, one); });
+}
+
 std::vector<JobStatus> statuses_by_id(JobClient& client, const std::vector<JobId>& ids) {
   try {
     return client.get_job_statuses(ids);
@@ -161,13 +169,10 @@ Selection Selection::of(const Options& given, Cluster& cluster) {
   Selection selection{.partitions = given.list("partition"),
                       .accounts = given.list("account"),
                       .nodes = expand_hosts(given.text("nodelist"))};
-  std::ranges::transform(given.list("name"), std::back_inserter(selection.names), muster_name);
+  selection.names = given.list("name");
   for (const std::string& user : given.list("user"))
     selection.users.push_back(cluster.user_named(user));
   if (given.has("me")) selection.users = {cluster.own_user()};
-  for (std::string& partition : selection.partitions) {
-    if (std::ranges::count(cluster.partitions(), partition) == 0) partition = default_partition;
-  }
   return selection;
 }
 
@@ -175,12 +180,11 @@ std::vector<JobStatus> find_statuses(Cluster& cluster, const Selection& selectio
   JobClient& client = cluster.client();
   std::map<JobId, JobStatus> found;
   const auto take = [&](JobStatus& status) {
-    const auto label = status.options.require.find(partition_label);
     const bool is_wanted =
-        is_among(selection.names, status.name) && is_among(selection.users, status.user) &&
+        is_among(selection.names, note_of(status.options, "name", status.name)) &&
+        is_among(selection.users, status.user) &&
         is_among(selection.accounts, note_of(status.options, "account")) &&
-        is_among(selection.partitions,
-                 label == status.options.require.end() ? default_partition : label->second);
+        is_of_partitions(status.options, selection.partitions);
     if (is_wanted && !(status.ended && status.ended < selection.ended_since))
       found[status.id] = std::move(status);
   };
@@ -190,9 +194,9 @@ std::vector<JobStatus> find_statuses(Cluster& cluster, const Selection& selectio
   const bool by_name =
       ids.empty() && !selection.names.empty() && selection.users == Words{cluster.own_user()};
   for (const std::string& name : by_name ? selection.names : Words{}) {
-    std::ranges::move(
-        selection.ended_since ? client.find_jobs_by_name(name) : client.find_jobs(name).unfinished,
-        std::back_inserter(ids));
+    std::ranges::move(selection.ended_since ? client.find_jobs_by_name(muster_name(name))
+                                            : client.find_jobs(muster_name(name)).unfinished,
+                      std::back_inserter(ids));
   }
   if (by_name || !ids.empty()) {
     for (JobStatus& status : statuses_by_id(client, ids)) take(status);

@@ -170,7 +170,7 @@ std::span<const Flag> srun_flags() {
 }
 
 Options options_of_environment() {
-  constexpr std::array<std::pair<const char*, const char*>, 24> variables{
+  constexpr std::array<std::pair<const char*, const char*>, 26> variables{
       {{"SBATCH_ACCOUNT", "account"},
        {"SBATCH_ARRAY_INX", "array"},
        {"SBATCH_CONSTRAINT", "constraint"},
@@ -190,8 +190,10 @@ Options options_of_environment() {
        {"SBATCH_NO_REQUEUE", "no-requeue"},
        {"SBATCH_OPEN_MODE", "open-mode"},
        {"SBATCH_OUTPUT", "output"},
+       {"SBATCH_OVERCOMMIT", "overcommit"},
        {"SBATCH_PARTITION", "partition"},
        {"SBATCH_QOS", "qos"},
+       {"SBATCH_REQUEUE", "requeue"},
        {"SBATCH_SIGNAL", "signal"},
        {"SBATCH_TIMELIMIT", "time"},
        {"SBATCH_WAIT", "wait"}}};

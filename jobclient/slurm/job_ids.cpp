@@ -12,6 +12,7 @@ namespace muster::slurm {
 namespace {
 
 constexpr std::uint64_t most_elements_named = 1'000'000;
+constexpr std::uint64_t most_indices_spelt_out = 10'000;
 
 JobRef parse_job_ref(std::string_view text) {
   const auto refuse = [text] { throw UsageError("Invalid job id: " + printable(text)); };
@@ -23,7 +24,8 @@ JobRef parse_job_ref(std::string_view text) {
              .step = std::string{text.substr(std::min(id.size() + 1, text.size()))}};
   if (digits == id && *number >= element_factor) {
     ref.job = JobId{*number / element_factor};
-    ref.elements = {{*number % element_factor, *number % element_factor}};
+    const TaskNumber index = (*number - raw(ref.job) * element_stride) % element_factor;
+    ref.elements = {{index, index}};
   }
   std::string_view indices = id.substr(digits.size());
   if (indices.empty() || indices == "_*") return ref;
@@ -60,21 +62,27 @@ std::vector<JobRef> parse_job_refs(const Words& words) {
 
 std::string ranges_text(const std::vector<TaskRange>& ranges) {
   std::vector<TaskRange> runs;
-  const auto add = [&runs](TaskNumber first, TaskNumber last) {
-    if (runs.empty() || runs.back().last + 1 != first) runs.push_back({first});
-    runs.back().last = last;
+  std::uint64_t room = most_indices_spelt_out;
+  const auto add = [&runs](const TaskRange& next) {
+    const bool joins = !runs.empty() && runs.back().step == 1 && next.step == 1 &&
+                       runs.back().last + 1 == next.first;
+    if (!joins) runs.push_back(next);
+    runs.back().last = next.last;
   };
   for (const TaskRange& range : ranges) {
-    if (range.step == 1) {
-      add(range.first, range.last);
-    } else {
-      for_each_index({range}, [&add](TaskNumber index) { add(index, index); });
+    const std::uint64_t steps = (range.last - range.first) / range.step;
+    if (range.step == 1 || steps > room) {
+      add(range);
+      continue;
     }
+    room -= steps;
+    for_each_index({range}, [&add](TaskNumber index) { add({index, index}); });
   }
   std::string text;
   for (const TaskRange& run : runs) {
     text += fmt::format("{}{}", text.empty() ? "" : ",", run.first);
     if (run.last > run.first) text += fmt::format("-{}", run.last);
+    if (run.step > 1) text += fmt::format(":{}", run.step);
   }
   return text;
 }

@@ -1,5 +1,5 @@
 /// How Slurm's commands name jobs. A job has Muster's id, and an element of an array is a task:
-/// `7_3`. Slurm also gives each element a number of its own, which here is 70000000003.
+/// `7_3`. Slurm also gives each element a number of its own, which here is 70000007066.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +13,14 @@
 
 namespace muster::slurm {
 
-/// An element's number is its job's id times this, plus its index.
+/// An element's number is its job's id and then ten digits, of its index plus a multiple of that
+/// id. So the last digits, from which scripts make a port, differ between arrays too.
 inline constexpr std::uint64_t element_factor = 10'000'000'000;
+inline constexpr std::uint64_t element_stride = 1009;
+
+inline std::uint64_t element_number(JobId job, TaskNumber index) {
+  return raw(job) * element_factor + (raw(job) * element_stride + index) % element_factor;
+}
 
 struct JobRef {
   JobId job{};
@@ -26,7 +32,7 @@ struct JobRef {
 /// UsageError.
 std::vector<JobRef> parse_job_refs(const Words& words);
 
-/// `1-5,9`, of ranges that ascend. It has no steps, which few programs read.
+/// `1-5,9`, of ranges that ascend. Few programs read steps, so only a long text has any.
 std::string ranges_text(const std::vector<TaskRange>& ranges);
 
 template <class Use>

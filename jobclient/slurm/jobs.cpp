@@ -63,7 +63,7 @@ std::string Job::id() const {
 
 std::string Job::number() const {
   const bool is_element = in_array() && !is_group();
-  return std::to_string(is_element ? raw(status->id) * element_factor + indices[0].first
+  return std::to_string(is_element ? element_number(status->id, indices[0].first)
                                    : raw(status->id));
 }
 
@@ -75,10 +75,7 @@ std::string Job::index() const {
 
 std::string Job::name() const { return note("name", status->name); }
 
-std::string Job::partition() const {
-  const auto& labels = status->options.require;
-  return labels.contains(partition_label) ? labels.at(partition_label) : default_partition;
-}
+std::string Job::partition() const { return partition_of(status->options); }
 
 std::string Job::note(std::string_view key, std::string_view otherwise) const {
   return note_of(status->options, key, otherwise);

@@ -23,21 +23,20 @@ class Launcher {
       : spec_(spec), job_(job), given_(job.options), facts_(facts), layout_(facts.layout) {}
 
   std::string write() {
-    code_ = std::string{unset_slurm_variables} + "\nexport";
+    Words own;
+    for (const std::string& entry : spec_.program.env) own.emplace_back(variable_name(entry));
+    code_ = unset_slurm_variables(own) + "export";
     describe_job();
     if (is_array(spec_.array)) describe_array();
     describe_tasks();
     describe_needs();
-    for (const std::string& entry : spec_.program.env) {
-      if (entry.starts_with("SLURM")) code_ += ' ' + shell_quote(entry);
-    }
     code_ += '\n';
     prepare_mpi();
     find_commands();
     open_streams();
     return code_ + fmt::format(R"(exec {} "$MUSTER_SCRIPT" {}{})",
                                shell_join(job_.script.interpreter), shell_join(job_.arguments),
-                               job_.native_words.empty() ? "" : R"( "$@")");
+                               spec_.program.command.size() == 1 ? "" : R"( "$@")");
   }
 
   bool has_several_tasks() const { return layout_.tasks > 1 || spec_.options.nodes > 0; }
@@ -52,14 +51,13 @@ class Launcher {
   }
 
   void describe_job() {
-    const auto& labels = spec_.options.require;
     set({"SLURM_JOB_ID", "SLURM_JOBID"},
-        is_array(spec_.array) ? fmt::format("$((MUSTER_JOB * {} + MUSTER_TASK))", element_factor)
-                              : "$MUSTER_JOB");
+        is_array(spec_.array)
+            ? fmt::format("$((MUSTER_JOB * {0} + (MUSTER_JOB * {1} + MUSTER_TASK) % {0}))",
+                          element_factor, element_stride)
+            : "$MUSTER_JOB");
     set({"SLURM_JOB_NAME"}, shell_quote(facts_.name));
-    set({"SLURM_JOB_PARTITION"}, labels.contains(partition_label)
-                                     ? shell_quote(labels.at(partition_label))
-                                     : default_partition);
+    set({"SLURM_JOB_PARTITION"}, shell_quote(partition_of(spec_.options)));
     set({"SLURM_SUBMIT_DIR"}, shell_quote(facts_.submit_folder));
     set({"SLURM_SUBMIT_HOST"}, shell_quote(host_name()));
     code_ +=
@@ -225,6 +223,22 @@ fi
 };
 
 }  // namespace
+
+std::string unset_slurm_variables(const Words& kept) {
+  std::string saved;
+  std::string restored;
+  std::size_t count = 0;
+  for (const std::string& name : kept) {
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '_';
+    };
+    if (!name.starts_with("SLURM") || !std::ranges::all_of(name, is_plain)) continue;
+    saved += fmt::format(R"( "${}")", name);
+    restored += fmt::format("export {}=\"${{muster_values[{}]}}\"\n", name, count++);
+  }
+  return fmt::format("muster_values=({})\nunset -v \"${{!SLURM_@}}\" \"${{!SLURMD_@}}\"\n{}", saved,
+                     restored);
+}
 
 void add_launcher(JobSpec& spec, const ScriptJob& job, const JobFacts& facts) {
   Launcher launcher{spec, job, facts};

@@ -13,8 +13,9 @@ namespace muster::slurm {
 /// The name of the process that starts a step. Signals for a job's steps go to those.
 inline constexpr const char* step_program = "srun";
 
-/// Removes the variables of an allocation in which the tasktracker runs.
-inline constexpr const char* unset_slurm_variables = R"(unset -v "${!SLURM_@}" "${!SLURMD_@}")";
+/// Code that removes the variables of an allocation in which the tasktracker runs. The values of
+/// those that are `kept` do not stand in it, since `ps` shows the code.
+std::string unset_slurm_variables(const Words& kept);
 
 /// What the launcher needs to know beside the options and the JobSpec.
 struct JobFacts {

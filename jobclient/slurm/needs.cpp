@@ -28,7 +28,8 @@ Gres parse_gres(std::string_view text) {
   if (text.starts_with("gres:") || text.starts_with("gres/")) text.remove_prefix(5);
   Words parts = split(text, ':');
   Gres gres;
-  if (parts.size() > 1 && is_all_digits(parts.back())) {
+  if (parts.size() > 1 &&
+      is_all_digits(parts.back().substr(0, parts.back().find_last_not_of("KMGT") + 1))) {
     gres.count = parse_integer(parts.back(), 0, limits::cpus);
     parts.pop_back();
   }
@@ -107,18 +108,84 @@ void translate_features(const Options& given, Cluster& cluster, OptionValues& na
   }
 }
 
-/// The fewest of the partition's largest machines that have so many CPUs.
-std::uint32_t nodes_for(const Layout& layout, const std::string& partition, Cluster& cluster) {
-  std::uint32_t most_cpus = 0;
-  for (const TrackerStatus& node : cluster.nodes()) {
-    if (is_in_partition(node, partition) && node.state != TrackerState::lost)
-      most_cpus = std::max(most_cpus, node.cpus);
+std::uint64_t memory_per_node(const Options& given, std::uint64_t cpus, std::uint32_t gpus) {
+  const auto whole = given.read("mem", parse_memory);
+  const auto per_cpu = given.read("mem-per-cpu", parse_memory);
+  const auto per_gpu = given.read("mem-per-gpu", parse_memory);
+  if ((whole && (per_cpu || per_gpu)) || (per_cpu && per_gpu)) {
+    throw OptionError("--mem, --mem-per-cpu and --mem-per-gpu are mutually exclusive");
   }
-  const std::uint32_t fit = most_cpus / layout.cpus_per_task;
-  return fit == 0 ? 1 : divide_up(layout.tasks, fit);
+  // Of a whole machine, the number of CPUs is not known yet.
+  if (per_cpu) return given.has("exclusive") ? 0 : *per_cpu * cpus;
+  return per_gpu ? *per_gpu * gpus : whole.value_or(0);
 }
 
-Layout choose_layout(const Options& given, const std::string& partition, Cluster& cluster) {
+/// Those of the partitions in the list that a tasktracker has; else the default one.
+Words known_partitions(const std::string& list, Cluster& cluster) {
+  Words names = split(list);
+  if (std::ranges::count(names, default_partition) > 0) names.clear();
+  std::erase_if(names, [&cluster](const std::string& name) {
+    return std::ranges::count(cluster.partitions(), name) == 0;
+  });
+  return names.empty() ? Words{default_partition} : names;
+}
+
+std::vector<const TrackerStatus*> nodes_of_job(const Options& given, Cluster& cluster) {
+  const Words partitions = known_partitions(given.text("partition"), cluster);
+  const Words hosts = given_hosts(given);
+  std::vector<const TrackerStatus*> nodes;
+  for (const TrackerStatus& node : cluster.nodes()) {
+    const auto has_it = [&node](const std::string& partition) {
+      return is_in_partition(node, partition);
+    };
+    const bool is_named = hosts.empty() || std::ranges::count(hosts, node.name) > 0;
+    if (is_named && std::ranges::any_of(partitions, has_it)) nodes.push_back(&node);
+  }
+  return nodes;
+}
+
+std::uint64_t gpus_of(const TrackerStatus* node) {
+  return node->resources.contains(gpu_resource) ? node->resources.at(gpu_resource) : 0;
+}
+
+/// A label has one value, so several partitions become the list of their machines.
+void translate_partitions(const Options& given, Cluster& cluster, OptionValues& native) {
+  const Words partitions = known_partitions(given.text("partition"), cluster);
+  if (partitions.size() > 1) {
+    const std::vector<const TrackerStatus*> nodes = nodes_of_job(given, cluster);
+    if (nodes.size() <= limits::named_trackers &&
+        std::ranges::none_of(nodes, &TrackerStatus::reserved)) {
+      for (const TrackerStatus* node : nodes) native["on"].push_back(node->name);
+      return;
+    }
+  }
+  if (partitions.front() != default_partition)
+    native["require"] = {fmt::format("{}={}", partition_label, partitions.front())};
+}
+
+/// The fewest over which the tasks can be spread so that a machine has room for its part.
+std::uint32_t nodes_for(Layout layout, const Options& given, Cluster& cluster) {
+  const std::vector<const TrackerStatus*> nodes = nodes_of_job(given, cluster);
+  for (; layout.nodes <= std::min(layout.tasks, limits::nodes); ++layout.nodes) {
+    const std::uint64_t cpus = std::uint64_t{layout.tasks_on(0)} * layout.cpus_per_task;
+    const std::uint32_t gpus = gpus_per_node(given, layout);
+    const std::uint64_t memory = memory_per_node(given, cpus, gpus);
+    const auto has_room = [&](const TrackerStatus* node) {
+      return node->cpus >= cpus && gpus_of(node) >= gpus && node->memory >= memory;
+    };
+    if (std::ranges::any_of(nodes, has_room)) return layout.nodes;
+  }
+  return 1;
+}
+
+/// A whole machine comes with its GPUs: here, as many as each that the job may get has.
+std::uint32_t gpus_of_whole_node(const Options& given, Cluster& cluster) {
+  if (!given.has("exclusive") || !given.text("exclusive").empty()) return 0;
+  const std::vector<const TrackerStatus*> nodes = nodes_of_job(given, cluster);
+  return nodes.empty() ? 0 : gpus_of(std::ranges::min(nodes, {}, gpus_of));
+}
+
+Layout choose_layout(const Options& given, Cluster& cluster) {
   const std::optional<std::uint32_t> tasks = given.count("ntasks");
   const std::optional<std::uint32_t> per_node = given_tasks_per_node(given);
   const auto hosts = static_cast<std::uint32_t>(given_hosts(given).size());
@@ -131,7 +198,7 @@ Layout choose_layout(const Options& given, const std::string& partition, Cluster
   } else if (per_node) {
     layout.nodes = divide_up(layout.tasks, *per_node);
   } else if (layout.tasks > 1 && !given.has("overcommit")) {
-    layout.nodes = nodes_for(layout, partition, cluster);
+    layout.nodes = nodes_for(layout, given, cluster);
   }
   if (hosts > 0 && hosts < layout.nodes) {
     throw OptionError("--nodelist is not supported with more --nodes than it names");
@@ -147,18 +214,6 @@ Layout choose_layout(const Options& given, const std::string& partition, Cluster
     layout.tasks = layout.nodes * per_node.value_or(1);
   }
   return layout;
-}
-
-std::uint64_t memory_per_node(const Options& given, std::uint64_t cpus, std::uint32_t gpus) {
-  const auto whole = given.read("mem", parse_memory);
-  const auto per_cpu = given.read("mem-per-cpu", parse_memory);
-  const auto per_gpu = given.read("mem-per-gpu", parse_memory);
-  if ((whole && (per_cpu || per_gpu)) || (per_cpu && per_gpu)) {
-    throw OptionError("--mem, --mem-per-cpu and --mem-per-gpu are mutually exclusive");
-  }
-  // Of a whole machine, the number of CPUs is not known yet.
-  if (per_cpu) return given.has("exclusive") ? 0 : *per_cpu * cpus;
-  return per_gpu ? *per_gpu * gpus : whole.value_or(0);
 }
 
 }  // namespace
@@ -201,21 +256,16 @@ std::uint32_t gpus_per_node(const Options& given, const Layout& layout) {
 }
 
 std::string choose_partition(const std::string& list, Cluster& cluster) {
-  for (const std::string& name : split(list)) {
-    if (name == default_partition || std::ranges::count(cluster.partitions(), name) > 0)
-      return name;
-  }
-  return default_partition;
+  return known_partitions(list, cluster).front();
 }
 
 Layout translate_needs(const Options& given, Cluster& cluster, OptionValues& native) {
-  const std::string partition = choose_partition(given.text("partition"), cluster);
-  if (partition != default_partition)
-    native["require"] = {fmt::format("{}={}", partition_label, partition)};
+  translate_partitions(given, cluster, native);
   translate_features(given, cluster, native);
 
-  const Layout layout = choose_layout(given, partition, cluster);
-  const std::uint32_t gpus = gpus_per_node(given, layout);
+  const Layout layout = choose_layout(given, cluster);
+  const std::uint32_t gpus =
+      std::max(gpus_per_node(given, layout), gpus_of_whole_node(given, cluster));
   const std::uint64_t tasks = given.has("overcommit") ? 1 : layout.tasks_on(0);
   const std::uint64_t cpus =
       std::max({tasks * layout.cpus_per_task, std::uint64_t{given.count("mincpus").value_or(1)},

@@ -46,12 +46,17 @@ std::string Options::origin(std::string_view name) const {
   return has(name) ? values_.find(name)->second.back().origin : "";
 }
 
+Words Options::values(std::string_view name) const {
+  Words all;
+  if (has(name))
+    std::ranges::transform(values_.find(name)->second, std::back_inserter(all), &Value::text);
+  return all;
+}
+
 Words Options::list(std::string_view name) const {
   Words all;
-  if (!has(name)) return all;
-  for (const Value& value : values_.find(name)->second) {
-    std::ranges::move(split(value.text), std::back_inserter(all));
-  }
+  for (const std::string& value : values(name))
+    std::ranges::move(split(value), std::back_inserter(all));
   return all;
 }
 

@@ -41,7 +41,8 @@ class Options {
   bool has(std::string_view name) const { return values_.contains(name); }
   /// Empty if it was not given.
   std::string text(std::string_view name) const;
-  /// All its values, cut at the commas.
+  /// All its values, whole or cut at the commas.
+  Words values(std::string_view name) const;
   Words list(std::string_view name) const;
   std::string origin(std::string_view name) const;
 

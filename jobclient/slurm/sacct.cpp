@@ -252,7 +252,7 @@ Selection accounted_jobs(Call& call) {
   for (const std::string& account : given.list("accounts")) given.add("account", {account});
   for (const std::string& user : given.list("uid")) given.add("user", {user});
   Selection selection = Selection::of(given, call.cluster);
-  selection.ids = parse_job_refs({given.text("jobs")});
+  selection.ids = parse_job_refs(given.values("jobs"));
   if (selection.ids.empty() && selection.users.empty() && !given.has("allusers"))
     selection.users = {call.cluster.own_user()};
   if (given.has("state")) selection.states = parse_states(given.list("state"));

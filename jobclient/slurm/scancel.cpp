@@ -20,6 +20,7 @@ std::vector<Target> find_targets(Cluster& cluster, const Selection& selection,
   std::vector<Target> targets;
   if (picks_elements) {
     for (const Job& job : find_jobs(cluster, selection)) {
+      if (job.has_ended()) continue;
       for_each_index(job.indices, [&](TaskNumber index) {
         targets.emplace_back(job.status->id, job.in_array() ? std::optional(index) : std::nullopt);
       });
@@ -42,48 +43,62 @@ void send_signal(Call& call, const std::vector<Target>& targets, int signal) {
   }
 }
 
-int scancel(Call& call) {
+Selection jobs_to_cancel(Call& call) {
   Options& given = call.options;
   if (given.has("jobname")) given.add("name", {given.text("jobname")});
   Selection selection = Selection::of(given, call.cluster);
   selection.ids = parse_job_refs(call.operands);
   selection.states = given.has("state") ? parse_states(given.list("state")) : unfinished_states;
-  // A partition that does not exist must not stand for all jobs here.
-  selection.partitions = given.list("partition");
-  const auto names_elements = [](const JobRef& ref) { return !ref.elements.empty(); };
-  const auto filters =
-      std::array{"account", "me", "name", "nodelist", "partition", "state", "user"};
-  if (selection.ids.empty() &&
-      std::ranges::none_of(filters, [&given](const char* name) { return given.has(name); }))
-    throw UsageError("No job identification provided");
-  for (const char* name : filters) {
-    if (given.has(name) && given.list(name).empty() && name != std::string_view{"me"})
+  if (given.has("name")) selection.names = {given.text("name")};
+
+  bool has_filter = given.has("me");
+  for (const char* name : {"account", "name", "nodelist", "partition", "state", "user"}) {
+    has_filter |= given.has(name);
+    if (given.has(name) && given.list(name).empty())
       throw UsageError(fmt::format("--{} is empty", name));
   }
+  if (selection.ids.empty() && !has_filter) throw UsageError("No job identification provided");
   for (const JobRef& ref : selection.ids) {
     if (!ref.step.empty()) throw UsageError("a step is not supported; name its job");
   }
-  if (selection.ids.empty() && call.cluster.client().get_cluster_status().role != Role::admin &&
-      selection.users.empty())
+  const bool is_admin = call.cluster.client().get_cluster_status().role == Role::admin;
+  if (selection.ids.empty() && selection.users.empty() && !is_admin)
     selection.users = {call.cluster.own_user()};
+  return selection;
+}
 
-  const bool picks_elements = given.has("state") || given.has("nodelist") ||
-                              std::ranges::any_of(selection.ids, names_elements);
-  const std::vector<Target> targets = find_targets(call.cluster, selection, picks_elements);
-  const int signal = given.read("signal", parse_signal).value_or(SIGKILL);
-  if (signal != SIGKILL) {
-    send_signal(call, targets, signal);
-    return 0;
-  }
+/// The newest first, or the end of a job could start one that waits for it.
+void kill_targets(Cluster& cluster, const std::vector<Target>& targets, Duration grace,
+                  bool only_waiting) {
   std::vector<KillJobRequest> kills;
   kills.reserve(targets.size());
-  for (const auto& [job, task] : targets) {
-    kills.push_back({.job = job,
-                     .task = task,
-                     .grace = given.has("signal") ? Duration{} : kill_wait,
-                     .only_waiting = selection.states == std::set{JobState::pending} && task});
+  for (auto target = targets.rbegin(); target != targets.rend(); ++target)
+    kills.push_back({target->first, target->second, grace, only_waiting});
+  cluster.client().kill_jobs(kills);
+}
+
+int scancel(Call& call) {
+  const Options& given = call.options;
+  Selection selection = jobs_to_cancel(call);
+  const bool names_elements =
+      std::ranges::any_of(selection.ids, [](const JobRef& ref) { return !ref.elements.empty(); });
+  const bool picks_elements = given.has("state") || given.has("nodelist") || names_elements;
+  const int signal = given.read("signal", parse_signal).value_or(SIGKILL);
+  if (signal != SIGKILL) {
+    selection.states.erase(JobState::pending);
+    send_signal(call, find_targets(call.cluster, selection, picks_elements), signal);
+    return 0;
   }
-  call.cluster.client().kill_jobs(kills);
+  // However many elements of a job wait, one call ends them.
+  Selection whole_jobs = selection;
+  std::erase_if(whole_jobs.ids, [](const JobRef& ref) { return !ref.elements.empty(); });
+  const bool has_whole_jobs = !whole_jobs.ids.empty() || !names_elements;
+  if (picks_elements && has_whole_jobs && !given.has("nodelist") &&
+      selection.states.contains(JobState::pending))
+    kill_targets(call.cluster, find_targets(call.cluster, whole_jobs, false), {},
+                 /*only_waiting=*/true);
+  kill_targets(call.cluster, find_targets(call.cluster, selection, picks_elements),
+               given.has("signal") ? Duration{} : kill_wait, false);
   return 0;
 }
 

@@ -3,7 +3,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "common/os/host.h"
 #include "common/os/system_time.h"
@@ -63,11 +62,9 @@ bool is_this_task(const JobRef& ref) {
 
 int requeue(Call& call) {
   for (const JobRef& ref : named_jobs(call)) {
-    // A task needs no key for this. It then ends itself, as Slurm would end it.
     if (is_this_task(ref)) {
-      TaskLink{}.report({.requeue = true});
-      std::signal(SIGTERM, SIG_IGN);
-      ::kill(0, SIGTERM);
+      std::signal(SIGTERM, SIG_IGN);  // Its caller may look at how it ends.
+      TaskLink{}.requeue(kill_wait);
       continue;
     }
     const std::vector<Job> jobs =
@@ -126,6 +123,7 @@ void read_update(Cluster& cluster, const JobStatus& job, const std::string& key,
     auto& labels = needs().require.emplace(job.options.require);
     labels[partition_label] = choose_partition(value, cluster);
     if (labels[partition_label] == default_partition) labels.erase(partition_label);
+    update.notes[note_key(key)] = value;
   } else if (is_one_of(key, {"account", "comment", "qos", "wckey"})) {
     update.notes[note_key(key)] = value;
   } else if (!is_one_of(key, {"mailtype", "mailuser", "reservationname", "timemin"})) {
@@ -169,6 +167,8 @@ int update(Call& call) {
         throw UsageError(fmt::format("{}: {}", key, error.what()));
       }
     }
+    if (request.needs && job.tasks.pending == 0)
+      throw UsageError(fmt::format("Job is no longer pending execution for job {}", raw(job.id)));
     call.cluster.client().update_job(request);
   }
   return 0;

@@ -123,9 +123,9 @@ std::vector<Field<Job>> queue_fields(Cluster& cluster) {
 std::vector<Job> queued_jobs(Call& call) {
   const Options& given = call.options;
   Selection selection = Selection::of(given, call.cluster);
-  call.operands.push_back(given.text("jobs"));
-  selection.ids = parse_job_refs(call.operands);
-  call.operands.pop_back();
+  Words ids = given.values("jobs");
+  ids.insert(ids.end(), call.operands.begin(), call.operands.end());
+  selection.ids = parse_job_refs(ids);
   selection.one_by_one = given.has("array");
   selection.states = given.has("start") ? std::set{JobState::pending} : unfinished_states;
   if (given.has("states")) selection.states = parse_states(given.list("states"));

@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include "common/command/shell_command.h"
+#include "common/os/file_io.h"
 #include "common/os/host.h"
 #include "common/os/signals.h"
+#include "common/os/spawn.h"
 #include "common/text/text.h"
 #include "jobclient/cli/job_guard.h"
 #include "jobclient/display/phrases.h"
@@ -51,6 +53,22 @@ void pass_input(JobClient& client, JobId job) {
   }
 }
 
+/// A process that cancels the job if this one dies: see jobclient/commands/companions.h.
+pid_t start_companion(const JobClient& client, JobId job, const Pipe& lifeline) {
+  const Descriptor null = open_file("/dev/null", O_WRONLY);
+  const Words words{"muster-guard",
+                    "kill",
+                    std::to_string(raw(client.get_cluster_status().store)),
+                    std::to_string(raw(job)),
+                    "",
+                    "",
+                    ""};
+  return spawn_process("/proc/self/exe", c_strings(words),
+                       {.streams = {lifeline.read.get(), null.get(), null.get()},
+                        .group = ChildSetup::Group::own_session,
+                        .reset_inherited = true});
+}
+
 int exit_code_of_job(Cluster& cluster, JobId id) {
   const Job job = find_jobs(cluster, {.ids = {{id}}}).at(0);
   if (job.state == JobState::completed) return 0;
@@ -76,6 +94,8 @@ int run_own_job(Call& call) {
   jobclient::JobGuard guard{client, call.console, kill_wait};
   const JobId id =
       guard.start([&] { return submit_draft(std::move(draft), call.cluster, "srun"); });
+  const Pipe lifeline = make_pipe();
+  const pid_t companion = start_companion(client, id, lifeline);
   std::signal(SIGTTIN, SIG_IGN);
   if (passes_input) std::thread{pass_input, std::ref(client), id}.detach();
 
@@ -87,10 +107,10 @@ int run_own_job(Call& call) {
         false,  /*live=*/true};
     jobclient::JobWatcher watcher{client, call.console, id, {}};
     print_in_order(plan, watcher, std::nullopt);
+    if (companion > 0) ::kill(companion, SIGKILL);
     call.console.flush();
     status = exit_code_of_job(call.cluster, id);
   } catch (const jobclient::OutputClosed&) {
-    guard.kill(id);
     status = 128 + SIGPIPE;
   } catch (const std::exception& error) {
     fmt::print(stderr, "srun: error: {}\n", printable(error.what()));
@@ -102,16 +122,13 @@ int run_own_job(Call& call) {
 int srun(Call& call) {
   const Options& given = call.options;
   if (call.operands.empty()) throw UsageError("No command given to execute");
-  given.use("mpi", [](const std::string& kind) {
-    if (kind != "none") throw UsageError("it is not supported; write mpirun in place of srun");
-  });
-  given.use("jobid", [](const std::string& id) {
+  const std::optional<Allocation> job = Allocation::of_this_process();
+  given.use("jobid", [&job](const std::string& id) {
     if (!is_one_of(id,
                    {environment_variable("SLURM_JOB_ID"), environment_variable("MUSTER_JOB")}) ||
-        !Allocation::of_this_process())
+        !job)
       throw UsageError("a step can only be started from inside its job");
   });
-  const std::optional<Allocation> job = Allocation::of_this_process();
   if (!job) return run_own_job(call);
   // A thread may still wait for input.
   std::_Exit(run_step(given, call.operands, *job));

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -99,10 +100,14 @@ class StepBuilder {
   /// The job's variables are set anew, since another node has only those of its tasktracker.
   std::string shared_code() const {
     const Layout& layout = plan_.layout;
-    std::string code = std::string{unset_slurm_variables} + "\nexport TMPDIR=\"${TMPDIR:-/tmp}\"";
+    Words credentials;
+    std::string code = R"(export TMPDIR="${TMPDIR:-/tmp}")";
     for (char** entry = environ; *entry != nullptr && !job_.script.empty(); ++entry) {
-      if (matches_any(variable_name(*entry), {"SLURM_*"})) code += ' ' + shell_quote(*entry);
+      const std::string_view name = variable_name(*entry);
+      if (!describes_machine(name)) credentials.emplace_back(name);
+      if (describes_machine(name) && name.starts_with("SLURM_")) code += ' ' + shell_quote(*entry);
     }
+    code.insert(0, unset_slurm_variables(credentials));
     if (job_.script.empty())
       code += " SLURM_JOB_ID=$MUSTER_JOB SLURM_JOB_NODELIST=" +
               shell_quote(fmt::format("{}", fmt::join(job_.nodes, ",")));
@@ -237,6 +242,8 @@ bool has_input() {
 
 std::string read_input_piece() {
   std::string piece(limits::input_piece_bytes, '\0');
+  // Whoever shares it may have made it non-blocking.
+  for (pollfd input{STDIN_FILENO, POLLIN}; ::poll(&input, 1, -1) < 0;) continue;
   const ssize_t count = ::read(STDIN_FILENO, piece.data(), piece.size());
   // In the background of a shell, a terminal gives nothing.
   if (count < 0 && errno != EIO && errno != EBADF) throw_errno("read", "stdin");
@@ -248,7 +255,13 @@ int run_step(const Options& given, const Words& command, const Allocation& job) 
   // A step that waits for room has nobody to pass a warning to.
   for (const int warning : {SIGUSR1, SIGUSR2}) std::signal(warning, [](int /*signal*/) {});
   const StepPlan plan = StepPlan::of(given, job);
-  if (plan.layout.tasks > 1 && !given.has("mpi")) refuse_mpi_program(command.front());
+  if (plan.layout.tasks > 1 && given.text("mpi") != "none") {
+    if (given.has("mpi"))
+      throw OptionError(
+          "--mpi is not supported; for an MPI program write mpirun in place of srun, else leave it "
+          "out");
+    refuse_mpi_program(command.front());
+  }
   const bool is_within_step = !job.script.empty() && !environment_variable("SLURM_STEP_ID").empty();
   const StepRoom room{plan, job, given.has("overlap") || is_within_step};
 

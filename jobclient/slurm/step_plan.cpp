@@ -83,7 +83,9 @@ StepPlan StepPlan::of(const Options& given, const Allocation& job) {
   const std::optional<std::uint32_t> nodes = given_nodes(given);
   std::optional<std::uint32_t> tasks = given.count("ntasks");
   std::optional<std::uint32_t> per_node = given_tasks_per_node(given);
-  if (!per_node && !tasks) per_node = job.number("SLURM_NTASKS_PER_NODE");
+  const bool picks_nodes =
+      nodes || !given_hosts(given).empty() || given.has("exclude") || given.has("relative");
+  if (!per_node && !tasks && picks_nodes) per_node = job.number("SLURM_NTASKS_PER_NODE");
   if (!per_node && !tasks) tasks = job.number("SLURM_NTASKS");
 
   StepPlan plan{.candidates = candidate_nodes(given, job, nodes.value_or(tasks == 1U ? 1 : 0))};

@@ -75,9 +75,10 @@ void copy_input(const std::function<std::string()>& read, std::vector<Descriptor
       });
     }
   } catch (const std::exception& error) {
-    // The processes must not take this for the end of their input.
     fmt::print(stderr, "srun: error: {}\n", error.what());
-    ::kill(0, SIGKILL);
+    // The pipes stay open, or the processes would take this for the end of their input.
+    for (Descriptor& pipe : pipes) static_cast<void>(pipe.release());
+    ::kill(::getpid(), SIGTERM);
   }
 }
 
@@ -95,6 +96,7 @@ class RunningStep {
  public:
   RunningStep(const std::vector<StepProcess>& processes, StepRules rules)
       : rules_(std::move(rules)) {
+    std::signal(SIGCHLD, SIG_DFL);
     sigset_t signals;
     ::sigfillset(&signals);
     for (const int own : {SIGPIPE, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT})
@@ -137,8 +139,8 @@ class RunningStep {
   void start(const StepProcess& process, bool has_company, std::vector<Descriptor>& inputs) {
     std::vector<Descriptor> its_ends;
     ChildSetup setup{.streams = {STDIN_FILENO, process.output[0], process.output[1]},
-                     .group = ChildSetup::Group::inherited,
-                     .reset_inherited = true};
+                     .reset_inherited = true,
+                     .dies_with_caller = true};
     if (!process.reads_input) {
       setup.streams[0] = its_ends.emplace_back(open_file("/dev/null", O_RDONLY)).get();
     } else if (rules_.read_input) {
@@ -165,7 +167,10 @@ class RunningStep {
     }
     int status = 0;
     for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (const auto ended = running_.extract(child)) note_end(ended.mapped(), status);
+      const auto ended = running_.extract(child);
+      if (!ended) continue;
+      ::kill(-child, SIGKILL);  // What it leaves behind would use the room of the next step.
+      note_end(ended.mapped(), status);
     }
   }
 
@@ -188,7 +193,7 @@ class RunningStep {
   }
 
   void signal_all(int signal) const {
-    for (const auto& [child, name] : running_) ::kill(child, signal);
+    for (const auto& [child, name] : running_) ::kill(-child, signal);
   }
 
   StepRules rules_;

@@ -33,7 +33,8 @@ std::string in_seconds(Duration duration) {
 }
 
 void translate_array(const Options& given, OptionValues& native) {
-  given.use("array", [&native](const std::string& text) {
+  given.use("array", [&native](std::string text) {
+    std::erase_if(text, [](char mark) { return mark == '[' || mark == ']'; });
     const std::string ranges = text.substr(0, text.find('%'));
     if (jobclient::parse_ranges(ranges).ranges.back().last >= element_factor)
       throw UsageError("an index has at most ten digits");
@@ -74,7 +75,8 @@ std::vector<Dependency> parse_dependencies(const std::string& text, const std::s
         all.push_back({.kind = DependencyKind::after_any, .name = std::to_string(raw(job))});
       continue;
     }
-    if (kinds.contains(word) && ids.size() > 1) {
+    if (kinds.contains(word)) {
+      if (ids.size() == 1) throw UsageError(quote(part) + " has no job id");
       kind = kinds.at(word);
       ids.erase(ids.begin());
     } else if (word.empty() || !is_all_digits(word.substr(0, 1))) {
@@ -142,7 +144,7 @@ void take_notes(const ScriptJob& job, const JobFacts& facts, JobSpec& spec) {
     if (!text.empty()) spec.options.notes[note_key(key)] = text.substr(0, longest_note);
   };
   for (const char* key : {"account", "array", "comment", "constraint", "cpus-per-task",
-                          "dependency", "error", "input", "qos", "wckey"})
+                          "dependency", "error", "input", "partition", "qos", "wckey"})
     note(key, job.options.text(key));
   if (facts.layout.tasks > 1) note("ntasks", std::to_string(facts.layout.tasks));
   if (facts.name != spec.name) note("name", facts.name);
@@ -160,7 +162,7 @@ Exports::Exports(const Options& given) : all(!given.has("export")) {
     const std::size_t mark = rest.find_first_of(",'\"");
     const std::size_t closed =
         mark != rest.npos && rest[mark] != ',' ? rest.find(rest[mark], mark + 1) : mark;
-    const std::string entry = rest.substr(0, closed == rest.npos ? mark : rest.find(',', closed));
+    const std::string entry = rest.substr(0, rest.find(',', closed == rest.npos ? mark : closed));
     rest.erase(0, entry.size() + 1);
     all |= lower_case(entry) == "all";
     if (is_one_of(lower_case(entry), {"", "all", "none", "nil"})) continue;

@@ -8,7 +8,7 @@ namespace muster::jobtracker {
 namespace {
 
 constexpr std::chrono::seconds longest_hold{5};
-constexpr std::size_t most_held = 4096;
+constexpr std::ptrdiff_t most_held_of_user = 1024;
 
 }  // namespace
 
@@ -29,7 +29,9 @@ ipc::Future<Reply> InputRelay::hold(HeldCalls<Reply>& calls, const std::string& 
                                     InputPiece piece) {
   const Key key{user, piece.job};
   answer(calls, key, {});
-  if (calls.size() >= most_held) throw ipc::Unavailable("too many jobs are being given input");
+  const auto hers = std::distance(calls.lower_bound({user, JobId{}}),
+                                  calls.upper_bound({user, JobId{UINT64_MAX}}));
+  if (hers >= most_held_of_user) throw ipc::Unavailable("over 1,024 of your jobs wait for input");
   HeldCall<Reply>& call = calls[key];
   call.piece = std::move(piece);
   call.timer = timers_.schedule(longest_hold, [this, &calls, key] { answer(calls, key, {}); });

@@ -284,6 +284,12 @@ ipc::Future<TaskCallReply> JobTracker::relay_task_call(RelayedCall request) {
   const User& owner = task.owner;
   if (const auto offset = request.call.take_input)
     return inputs_.take(owner.name, task.job, *offset);
+  if (const auto grace = request.call.requeue) {
+    const KillJobRequest stop{.job = task.job, .task = task.task, .grace = *grace, .requeue = true};
+    return ask<Empty>(&Core::kill_job, driver_.core(), owner, stop).then([](Empty /*done*/) {
+      return TaskCallReply{};
+    });
+  }
   try {
     users_.authorize(owner.name, JobSubmissionProtocol::id.name, "add_items");
   } catch (const ipc::AccessDenied& refusal) {

@@ -36,4 +36,6 @@ runuser -u ana -- /opt/real_job.sh --local
 as_owner admin shutdown --trackers
 wait
 
+expect "$(runuser -u ana -- env MUSTER_ACCESS=ana.json "$(jobclient slurm-path)/srun" -D /tmp id -un </dev/null)" ana
+expect "$(type -P sbatch || true)" ""
 ls /usr/share/{man/man1/jobclient-submit.1.gz,zsh/vendor-completions/_muster}

@@ -20,6 +20,7 @@ mv muster-* 'moved here'
 mkdir bin
 ln -s ~/'moved here'/bin/* bin
 PATH=~/bin:$PATH
+expect "$("$(jobclient slurm-path)/sbatch" --version)" "slurm 22.05.8"
 
 # The libraries of a task's parent, the runner, that are not the tarball's.
 foreign_libraries() {

@@ -43,6 +43,7 @@ foreign=$(ldd venv/bin/{jobtracker,tasktracker,jobclient} venv/lib/python*/site-
 
 [[ $(python "$root/docs/examples/python/score.py") == 333328333350000 ]]
 [[ $(jobclient run --local -- echo hello </dev/null) == hello ]]
+[[ $("$(jobclient slurm-path)/sbatch" --version) == slurm* && ! -e venv/bin/sbatch ]]
 
 if [[ $1 == --conda ]]; then
   pip install --quiet pytest pytest-timeout numpy

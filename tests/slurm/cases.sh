@@ -80,6 +80,7 @@ same_wait_for_a_signal() { sbatch -W -o /dev/null --wrap 'kill $$'; }
 same_cancel_a_running_job() { submit -o /dev/null --wrap 'touch up; exec sleep 100' && await test -e up && scancel "$id" && ended && field JobState ExitCode; }
 same_cancel_a_waiting_job() { submit -H --wrap true && scancel "$id" && field JobState ExitCode; }
 same_cancel_by_name() { submit -H -J doomed --wrap true && scancel --name doomed && field JobState; }
+same_a_name_with_a_comma() { submit -H -J train --wrap true && scancel -n train,seed=1 && field JobState && scancel "$id"; }
 same_cancel_by_state() { submit -H -J waits --wrap true && scancel -n waits -t R && field JobState && scancel -u "$USER" -n waits -t PD && field JobState; }
 same_cancel_what_is_not_there() { scancel 1999; }
 same_cancel_nothing() { scancel; }
@@ -149,6 +150,10 @@ same_sacct_parsable() {
 }
 same_sacct_widths() { submit -J a_long_job_name -o /dev/null --wrap true && accounted && sacct -X --job "$id" -o jobname,state%-12,user && sacct -nX -j "$id" -o jobname%20; }
 same_sacct_by_name() { submit -J named -o /dev/null --wrap true && accounted && sacct -X -P -n --name named -S now-1hour -E now+1hour -o JobIdRaw,State && sacct -b -j "$id"; }
+same_sacct_of_several_jobs() {
+  submit -o /dev/null --wrap true && accounted && first=$id && submit -o /dev/null --wrap false && accounted
+  sacct -X -o JobID,State --parsable2 -j "$first" -j "$id"
+}
 same_sacct_of_an_unknown_job() { sacct -j 1999; }
 same_sacct_of_a_bad_field() { sacct -o foo; }
 
@@ -156,6 +161,8 @@ same_sacct_of_a_bad_field() { sacct -o foo; }
 same_a_step_for_each_task() { run -N1 -n3 --wrap 'srun -l sh -c "echo \$SLURM_PROCID of \$SLURM_NTASKS" | sort'; }
 same_steps_on_two_nodes() { run -N2 --ntasks-per-node 2 --wrap 'srun sh -c "echo \$SLURM_PROCID \$SLURM_NODEID \$SLURM_LOCALID" | sort'; }
 same_a_smaller_step() { run -N2 -n4 --wrap 'srun -N1 -n1 printenv SLURM_NTASKS; srun -N2 -n2 printenv SLURM_NODEID | sort'; }
+same_fewer_tasks_than_a_node_may_have() { run -N1 -n2 --ntasks-per-node 4 -e /dev/null --wrap 'srun printenv SLURM_NTASKS'; }
+same_a_step_takes_its_leftovers_along() { run --wrap 'srun sh -c "sleep 100 & echo left" | cat'; }
 same_steps_are_counted() { run --wrap 'srun printenv SLURM_STEP_ID; srun -n1 --cpu-bind=q printenv SLURM_STEP_ID 2>/dev/null'; }
 same_the_highest_exit_code() { run -N1 -n3 -e /dev/null --wrap 'srun sh -c "exit \$SLURM_PROCID"; echo $?'; }
 same_a_step_that_is_too_large() { run -N1 -n2 -e /dev/null --wrap 'srun -n3 true; echo $?'; }

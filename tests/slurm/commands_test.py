@@ -30,10 +30,19 @@ def test_options_become_needs(cluster):
     assert sh("sinfo -h -o '%P %N %G'") == "all* n1 (null)\nall* n2 gpu:2\nbig n2 gpu:2\n"
 
 
+def test_a_job_may_run_in_any_of_its_partitions(cluster):
+    for name in ("a", "b"):
+        cluster.start_tasktracker(name, "--label", f"partition={name}", cpus=1)
+    sh("submit -p a --wrap 'sleep 100'; running")
+    assert sh("srun -p a,b printenv MUSTER_TRACKER") == "b\n"
+    assert "no longer pending" in refusal("scontrol update job=1 Partition=b")
+
+
 def test_a_partition_that_nobody_has_is_the_default(cluster):
     assert sh("srun -p gpu printenv SLURM_JOB_PARTITION") == "all\n"
     assert sh("submit -H -p gpu --wrap true; squeue -h -p gpu -o %P") == "all\n"
-    assert sh("scancel -p gpu; squeue -h -o %t") == "PD\n"
+    cluster.start_tasktracker("n2", "--label", "partition=gpu")
+    assert sh("scancel -p other; squeue -h -p gpu -o %t") == "PD\n"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +56,7 @@ def test_a_partition_that_nobody_has_is_the_default(cluster):
         ("sbatch --mem 1G --mem-per-cpu 1G --wrap true", "mutually exclusive"),
         ("sbatch -w 'n[1-999999]' --wrap true", "up to 100000 nodes"),
         ("srun --pty bash", "--pty is not supported"),
-        ("srun --mpi=pmix true", "mpirun"),
+        ("sbatch -d afterok: --wrap true", "has no job id"),
         ("scancel --name ''", "--name is empty"),
     ],
 )
@@ -120,7 +129,22 @@ def test_a_job_after_a_failure_is_cancelled_by_a_success(cluster):
 def test_a_huge_array_is_one_line(cluster):
     sh("sbatch -H -a 1-100000000 --wrap true; scancel 1_5")
     assert sh("squeue -h -o %i") == "1_[1-4,6-100000000]\n"
-    assert sh("sacct -nP -j 1_5,10000000007 -o jobid,state") == "1_5|CANCELLED\n1_7|PENDING\n"
+    assert sh("sacct -nP -j 1_5,10000001016 -o jobid,state") == "1_5|CANCELLED\n1_7|PENDING\n"
+    assert (
+        sh("scancel -t PD; sbatch -QH -a 1-9999999999:2 --wrap true; squeue -h -o %i")
+        == "2_[1-9999999999:2]\n"
+    )
+
+
+def test_a_credential_reaches_the_job_and_stands_in_no_command_line(cluster):
+    cluster.start_tasktracker("n2")
+    script = "srun sh -c 'echo $SLURM_JWT $MSG $B; cat /proc/*/cmdline 2>&1 | grep -c \"JWT=s[3]\"'"
+    write("job.sh", f"#!/bin/sh\n{script}\n")
+    env = os.environ | {"SLURM_JWT": "s3cret"}
+    out = sh(
+        'sbatch -QW -N2 -o out -e /dev/null "--export=ALL,MSG=it\'s,B=2" job.sh; cat out', env=env
+    )
+    assert sorted(out.splitlines()) == ["0", "0", "s3cret it's 2", "s3cret it's 2"]
 
 
 def test_all_jobs_that_have_ended_are_found_by_their_time(cluster):

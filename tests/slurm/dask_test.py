@@ -23,7 +23,7 @@ def test_work_outlasts_a_failure_a_cancel_and_a_time_limit(cluster):
                 client.wait_for_workers(3)
                 assert isinstance(client.submit(divmod, 1, 0).exception(), ZeroDivisionError)
                 futures = client.map(abs, range(100))
-                subprocess.run("scancel 1; jobclient set 2 --time-limit 1ms", shell=True, check=True)
+                subprocess.check_call("scancel 1; jobclient set 2 --time-limit 1ms", shell=True)
                 while len(client.nthreads()) > 1:
                     time.sleep(0.05)
                 print(sum(client.gather(futures)))

@@ -16,6 +16,9 @@ SOURCE = (HERE / "cases.sh").read_text()
 CASES = re.findall(r"^((?:same|alone|differs)_\w+)\(\)", SOURCE, re.MULTILINE)
 DIFFERENCES = re.findall(r"^# (.*)\n(differs_\w+)\(\)", SOURCE, re.MULTILINE)
 
+# Slurm says these if it happens to be busy.
+WAITING = re.compile(r"^srun: ([Jj]ob \d+ (queued|has been|step creation)|Step created).*\n", re.M)
+
 pytestmark = pytest.mark.timeout(900)
 
 
@@ -25,7 +28,7 @@ def outcome(case, folder, env):
     done = attempt(f"source {HERE / 'cases.sh'}\n{case}", cwd=folder, env=env)
 
     def plain(text):
-        text = text.replace(str(folder), "FOLDER")
+        text = WAITING.sub("", text).replace(str(folder), "FOLDER")
         text = re.sub(r"(?<!\d)1\d{3}(\d{10})?(?!\d)", "ID", text)
         if not case.startswith("alone_sinfo"):
             text = re.sub(r"n\[1-2]|127\.0\.0\.1,127\.0\.0\.2", "NODES", text)
@@ -36,7 +39,7 @@ def outcome(case, folder, env):
     return {
         "status": done.returncode,
         "stdout": plain(done.stdout),
-        "complained": bool(done.stderr),
+        "complained": bool(plain(done.stderr)),
         "files": {plain(str(path)): plain(path.read_text()) for path in files},
     }
 
@@ -91,7 +94,9 @@ def on_muster(tmp_path_factory):
             earlier.write_text(json.dumps({"jobs": jobs}))
             cluster.jobclient("submit", "--wait", "--workflow", earlier)
             env = {"PATH": f"{COMMANDS}:/usr/bin:/bin", "USER": "root"}
-            return outcomes(cluster.folder / "cases", env | {"MUSTER_DIR": os.environ["MUSTER_DIR"]})
+            return outcomes(
+                cluster.folder / "cases", env | {"MUSTER_DIR": os.environ["MUSTER_DIR"]}
+            )
         finally:
             cluster.stop()
 

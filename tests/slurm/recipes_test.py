@@ -74,7 +74,11 @@ def test_make(cluster):
 
 def test_a_generic_hook(cluster):
     write("Snakefile", 'rule one:\n  output: "one"\n  shell: "echo $MUSTER_JOB >{output}"\n')
-    sh(f"PATH={TOOLS}:${{PATH#*:}}; " + recipe("A generic hook").strip() + " --seconds-between-status-checks 1")
+    sh(
+        f"PATH={TOOLS}:${{PATH#*:}}; "
+        + recipe("A generic hook").strip()
+        + " --seconds-between-status-checks 1"
+    )
     assert Path("one").read_text() == "1\n"
     sh("jobclient submit --hold -- true; run --wrap false")
     words = [cluster.jobclient("status", job, "--word") for job in (1, 2, 3)]

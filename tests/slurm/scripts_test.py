@@ -31,6 +31,11 @@ def test_it_needs_no_cluster_and_none_of_slurms_commands(empty_cluster):
     assert sh(run) == "a\na\nb\nb\n"
 
 
+def test_a_line_is_its_argument(cluster):
+    write("job.sh", '#!/bin/sh\necho "[$1]"\n')
+    assert sh("echo a b >list; jobclient run --script job.sh --lines list") == "[a b]\n"
+
+
 def test_a_changed_script_is_not_up_to_date(cluster):
     for word in ("one", "one", "two"):
         write("job", f"#!/bin/sh\n#MUSTER --creates out\necho {word} >out; echo {word} >>runs\n")
@@ -48,7 +53,7 @@ def test_a_confined_task_has_srun_and_can_ask_to_run_again(cluster):
         "job.sh",
         """
         #!/bin/bash
-        [[ $SLURM_RESTART_COUNT ]] || scontrol requeue $SLURM_JOB_ID
+        [[ $SLURM_RESTART_COUNT ]] || { scontrol requeue $SLURM_JOB_ID; sleep 100; }
         srun printenv SLURM_RESTART_COUNT
         """,
     )

@@ -65,7 +65,9 @@ class SlurmCluster(Cluster):
 
     def start_shell(self, script):
         with open(self.folder / "shell.log", "w") as log:
-            return self.start(["bash", "-c", script], stdout=log, stderr=log, stdin=subprocess.DEVNULL)
+            return self.start(
+                ["bash", "-c", script], stdout=log, stderr=log, stdin=subprocess.DEVNULL
+            )
 
     def finish(self, process, status=0):
         """What it has printed."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from shell import refusal, sh, state_of, write
-from support import BIN, wait_until
+from support import BIN, is_alive, wait_until
 
 ALLREDUCE = BIN.parent / "tests/bin"
 
@@ -42,6 +42,28 @@ def test_tasks_that_fit_no_one_machine_take_two(two_nodes):
     assert sorted(names.split()) == ["n1"] * 3 + ["n2"] * 3
 
 
+def test_so_do_their_gpus(two_nodes):
+    units = sh("srun -n4 --gpus-per-task 1 printenv CUDA_VISIBLE_DEVICES")
+    assert sorted(units.split()) == ["0", "1", "4", "5"]
+
+
+def test_a_whole_machine_comes_with_its_gpus(two_nodes):
+    assert sh("srun --exclusive -n1 -w n2 printenv CUDA_VISIBLE_DEVICES") == "4,5\n"
+
+
+def test_a_step_dies_with_its_srun(two_nodes):
+    script = "srun sh -c 'echo $$ >>pids; exec sleep 100' & echo $! >srun.pid; sleep 100"
+    write("job.sh", f"#!/bin/bash\n{script}\n")
+    sh("submit -N2 job.sh; await test -s srun.pid")
+    pids = wait_until(
+        lambda: Path("pids").exists()
+        and len(sh("cat pids").split()) == 2
+        and sh("cat pids").split()
+    )
+    sh("kill -9 $(cat srun.pid)")
+    wait_until(lambda: not any(map(is_alive, pids)))
+
+
 def test_a_step_can_name_its_node(two_nodes):
     script = 'srun -n1 -w "$(scontrol show hostnames | tail -1)" printenv MUSTER_NODE_RANK'
     assert output_of("-N2", script) == "1\n"
@@ -49,7 +71,10 @@ def test_a_step_can_name_its_node(two_nodes):
 
 def test_a_warning_reaches_the_steps_on_every_node_and_not_the_script(two_nodes):
     wait = 'trap "echo warned; exit" USR1; echo >>up; sleep 100 & wait'
-    write("job.sh", f"#!/bin/bash\n#SBATCH -N2 --signal USR1@60 -o out\nsrun bash -c '{wait}'; echo on\n")
+    write(
+        "job.sh",
+        f"#!/bin/bash\n#SBATCH -N2 --signal USR1@60 -o out\nsrun bash -c '{wait}'; echo on\n",
+    )
     sh("submit job.sh")
     wait_until(lambda: Path("up").exists() and Path("up").read_text() == "\n\n")
     # The warning is then overdue.
@@ -73,6 +98,8 @@ def test_mpirun_starts_a_rank_for_each_task(two_nodes, kind, options, ranks):
 
 def test_srun_refuses_an_mpi_program(cluster):
     assert "write mpirun" in refusal(f"srun -n2 {ALLREDUCE}/allreduce_mpich")
+    assert "write mpirun" in refusal("srun -n2 --mpi=pmix python3 solver.py")
+    assert sh("srun --mpi=pmix echo alone") == "alone\n"
 
 
 def test_in_a_task_of_jobclient_it_stays_within_that_task(cluster):
@@ -111,3 +138,11 @@ def test_ctrl_c_cancels_the_job(cluster):
     assert srun.stdout.readline() == b"up\n"
     srun.send_signal(signal.SIGINT)
     assert (srun.wait(), state_of(1)) == (130, "CANCELLED")
+
+
+def test_so_does_any_other_death_of_srun(cluster):
+    srun = talk_to(cluster, "cat")
+    srun.stdin.write(b"up\n")
+    assert srun.stdout.readline() == b"up\n"
+    srun.kill()
+    wait_until(lambda: state_of(1) == "CANCELLED")

@@ -34,7 +34,10 @@ if __name__ == "__main__":
 
 def test_the_recipe(cluster):
     squares = "[root.addChildFn(square, number).rv() for number in (2, 3)]"
-    write("workflow.py", WORKFLOW.format(f"root.addFollowOnFn(add, {squares}, os.path.abspath('total'))"))
+    write(
+        "workflow.py",
+        WORKFLOW.format(f"root.addFollowOnFn(add, {squares}, os.path.abspath('total'))"),
+    )
     sh(TOIL + recipe("Toil"))
     assert sh("cat total") == "13"
 

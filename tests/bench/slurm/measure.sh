@@ -38,6 +38,7 @@ one_by_one() {
 as_array() { submit --array "1-$1" && await_all "$1"; }
 
 jobtracker --log-level warning &
+jobclient --connect-timeout 1m trackers >/dev/null
 tasktracker --cpus "$(nproc)" --work-dir "$scratch/work" --log-level warning &
 muster await srun --input=none true
 
@@ -66,7 +67,7 @@ for name in empty full; do
   jobclient --connect-timeout 1m admin shutdown && wait $!
   [[ $name == empty ]] || add_finished "$MUSTER_DIR" "$finished" 1
   jobtracker --log-level warning &
-  jobclient --connect-timeout 5m list >/dev/null
+  jobclient --connect-timeout 5m trackers >/dev/null
   for _ in {1..100}; do muster sbatch --parsable --hold --wrap true; done 2>/dev/null | paste -sd, >"$scratch/$name.ids"
 done
 repeat() { for _ in {1..50}; do MUSTER_DIR=$scratch/$1 muster "${@:2}"; done; }

@@ -2,7 +2,6 @@
 /// The test owns it.
 #pragma once
 
-#include <list>
 #include <optional>
 #include <string>
 
@@ -31,7 +30,7 @@ class SlurmCluster {
   Scratch folder_;
   Network network_;
   Host host_ = network_.add_host();
-  std::list<Process> daemons_;
+  Process daemons_;
 };
 
 }  // namespace muster::e2e

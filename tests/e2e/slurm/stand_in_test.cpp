@@ -73,6 +73,14 @@ class SlurmStandIn : public TaskTest {
   }
 };
 
+TEST_F(SlurmStandIn, MustersOwnSbatchIsPassedOverThoughItComesFirst) {
+  start_jobtracker({}, {"bash", "-c", R"(PATH=$(jobclient slurm-path):$PWD/bin:$PATH exec "$0")"});
+  ASSERT_THAT(jobclient({"alloc", "add", "slurm"}), Exits(0));
+  submit({"--", "true"});
+  await_lines("submitted", 1);
+  EXPECT_EQ(json({"list"}).size(), 1U);
+}
+
 class SignalToTheShell : public SlurmStandIn, public testing::WithParamInterface<int> {};
 
 TEST_P(SignalToTheShell, ReturnsTheTasksAndLeavesNothingOnTheNode) {

@@ -25,6 +25,29 @@ TEST_F(Dependencies, AJobWaitsForItsParentAcrossARestart) {
   EXPECT_EQ(run(node).job, child);
 }
 
+TEST_F(Dependencies, AJobAfterAFailureRunsOnlyThen) {
+  const JobId bad = submit_job(array_of(1));
+  const JobId rescue = submit_job(depending(DependencyKind::after_failure, bad));
+  const Launch launch = start(node);
+  restart();
+  register_again(node, {launch.id});
+  finish(node, launch, AttemptState::failed);
+  EXPECT_EQ(run(node).job, rescue);
+  EXPECT_EQ(stored(submit_job(depending(DependencyKind::after_failure, rescue))).state,
+            State::skipped);
+}
+
+TEST_F(Dependencies, ARequeueIsNoEndForThoseThatWait) {
+  const JobId parent = submit_job(array_of(1));
+  const JobId child = submit_job(depending(DependencyKind::after_any, parent));
+  const Launch launch = start(node);
+  ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = parent, .requeue = true});
+  EXPECT_EQ(node.kills, std::vector{launch.id});
+  finish(node, launch, AttemptState::killed);
+  EXPECT_EQ(run(node).job, parent);
+  EXPECT_EQ(run(node).job, child);
+}
+
 TEST_F(Dependencies, ARetryUndoesAKillThatCameTooLateForEveryTask) {
   const JobId parent = submit_job(array_of(1));
   const JobId child = submit_job(depending(after, parent));

@@ -72,6 +72,13 @@ TEST_P(FrozenVersion, KnowsWhatEachJobAndUserStores) {
   }
 }
 
+TEST_P(FrozenVersion, FindsItsJobsByTheirEnds) {
+  SqliteStore store(folder);
+  const std::vector<StoredJob> ended = store.jobs_by_end({}, JobId{}, 10);
+  ASSERT_FALSE(ended.empty());
+  EXPECT_EQ(ended.front().record.id, JobId{1});
+}
+
 TEST_P(FrozenVersion, ItsKeyItsTokenAndItsPolicyStillWork) {
   const AccessFile access = read_access_file(folder / owner_access_name);
   EXPECT_THAT(access.addresses, testing::ElementsAre("head.invalid:28021", "[::1]:28021"));

@@ -132,6 +132,21 @@ TEST_P(StoreContract, CountsTheStoredBytesOfRecordsThatLackThem) {
   EXPECT_THAT(ids_of(store->jobs_after(JobId{1}, 1)), ElementsAre(2));
 }
 
+TEST_P(StoreContract, ListsJobsByTheirEnds) {
+  store->save_cluster(sample_cluster());
+  add_finished_jobs(*store, 4, 1);
+  JobRecord first = store->job(JobId{1})->record;
+  JobRecord retried = store->job(JobId{3})->record;
+  const Timestamp end = first.ended.value();
+  first.ended = end + Duration{1};
+  retried.state = State::running;
+  store->commit({.jobs = {first, retried}});
+
+  EXPECT_THAT(ids_of(store->jobs_by_end(end, JobId{}, 10)), ElementsAre(2, 4, 1));
+  EXPECT_THAT(ids_of(store->jobs_by_end(end, JobId{3}, 1)), ElementsAre(4));
+  EXPECT_THAT(ids_of(store->jobs_by_end(*first.ended, JobId{}, 10)), ElementsAre(1));
+}
+
 TEST_P(StoreContract, ASnapshotHasTheOpenJobsAndThoseThatTheyFollow) {
   fill_with_sample(*store);
   add_finished_jobs(*store, 1, 10);
