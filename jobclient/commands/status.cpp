@@ -101,7 +101,7 @@ void print_summary(Console& console, const JobStatus& job) {
   if (job.stored_bytes > 0) field("stores", format_size(job.stored_bytes));
   std::string_view label = "notes";
   for (const auto& [key, note] : job.options.notes)
-    field(std::exchange(label, ""), key + " = " + note);
+    field(std::exchange(label, ""), fmt::format("{} = {}", key, note));
   label = "counters";
   for (const auto& [name, value] : job.counters) {
     field(std::exchange(label, ""), fmt::format("{} = {}", name, value));

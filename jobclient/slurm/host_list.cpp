@@ -86,7 +86,7 @@ std::string compress_hosts(const std::vector<std::string>& hosts) {
     while (belongs(next)) {
       const NumberedHost first{hosts[next]};
       NumberedHost last = first;
-      while (belongs(++next) && NumberedHost{hosts[next]}.follows(last))
+      for (++next; belongs(next) && NumberedHost{hosts[next]}.follows(last); ++next)
         last = NumberedHost{hosts[next]};
       ranges += fmt::format("{}{}", ranges.empty() ? "" : ",", first.digits);
       if (last.digits != first.digits) ranges += fmt::format("-{}", last.digits);

@@ -75,10 +75,11 @@ std::string as_one_field(std::string_view text, std::string_view separators);
 /// By the fields of `--sort=-t,i`. Numbers within a value are compared as numbers.
 template <class Row>
 void sort_rows(std::vector<Row>& rows, const std::vector<Field<Row>>& fields,
-               const Columns& columns, const Words& keys) {
-  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-    const auto& value = fields[columns.field_of(key->back())].value;
-    const int sign = key->starts_with('-') ? -1 : 1;
+               const Columns& columns, Words keys) {
+  std::ranges::reverse(keys);
+  for (const std::string& key : keys) {
+    const auto& value = fields[columns.field_of(key.back())].value;
+    const int sign = key.starts_with('-') ? -1 : 1;
     std::vector<std::pair<std::string, Row>> keyed;
     keyed.reserve(rows.size());
     for (Row& row : rows) keyed.emplace_back(value(row), Row{}).second = std::move(row);

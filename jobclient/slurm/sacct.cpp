@@ -164,7 +164,7 @@ class Report {
   }
 
   std::string header() const {
-    const std::string names =
+    std::string names =
         line([](const AccountField& column) { return std::string{column.name}; }, false);
     if (is_parsable_) return names;
     return names + line([](const AccountField& column) {

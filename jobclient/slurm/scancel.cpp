@@ -72,8 +72,8 @@ void kill_targets(Cluster& cluster, const std::vector<Target>& targets, Duration
                   bool only_waiting) {
   std::vector<KillJobRequest> kills;
   kills.reserve(targets.size());
-  for (auto target = targets.rbegin(); target != targets.rend(); ++target)
-    kills.push_back({target->first, target->second, grace, only_waiting});
+  for (const auto& [job, task] : targets) kills.push_back({job, task, grace, only_waiting});
+  std::ranges::reverse(kills);
   cluster.client().kill_jobs(kills);
 }
 

@@ -118,6 +118,7 @@ class RunningStep {
   int run() {
     while (!running_.empty()) {
       std::vector<pollfd> sources;
+      sources.reserve(pumps_.size() + 1);
       for (const LinePump& pump : pumps_) sources.push_back({pump.from.get(), POLLIN});
       sources.push_back({signals_.get(), POLLIN});
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(

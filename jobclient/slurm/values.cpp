@@ -106,7 +106,7 @@ std::uint64_t parse_memory(std::string_view text) {
 }
 
 std::string short_duration(Duration duration) {
-  const std::string text = long_duration(duration);
+  std::string text = long_duration(duration);
   if (duration >= 24h) return text;
   const std::string_view rest = std::string_view{text}.substr(duration < 1h ? 3 : 0);
   return std::string{rest.substr(rest.starts_with('0') ? 1 : 0)};

@@ -138,7 +138,7 @@ sigset_t signal_set(std::initializer_list<int> numbers) {
 void serve_node(const AgentOrder& order) {
   const sigset_t blocked = signal_set({SIGTERM, SIGPIPE});
   ::pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-  const std::string key = random_hex(agent_key_bytes);
+  std::string key = random_hex(agent_key_bytes);
   ipc::RpcService service;
   Agent agent{order.node_folder};
   ipc::Server server = ipc::Server::Builder{service}

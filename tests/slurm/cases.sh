@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154  # The jobs expand their variables; submit sets $id.
+# shellcheck shell=bash disable=SC2016,SC2154,SC2317  # The jobs expand and call things; submit sets $id.
 # What differential_test.py runs on Slurm and on Muster, each function in a folder of its own. Both
 # have the nodes n1 and n2, with 8 CPUs each. A name that begins with `alone_` has them to itself,
 # and one with `differs_` has a comment with words that the manual says of the difference.

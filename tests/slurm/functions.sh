@@ -19,10 +19,10 @@ is_accounted() { [[ $(sacct -nP -j "$id" -o jobname,state) =~ batch\| && ! $(sac
 
 running() { await has_state "${1-$id}" RUNNING; }
 ended() { await has_ended "${1-$id}"; }
-accounted() { ended && await is_accounted; }
+accounted() { ended "$id" && await is_accounted; }
 
 # run OPTION...: submits, and waits for the end.
-run() { submit "$@" && ended; }
+run() { submit "$@" && ended "$id"; }
 
 # field NAME...: those of `scontrol show job`.
 field() {

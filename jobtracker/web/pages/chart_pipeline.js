@@ -12,7 +12,12 @@ import { card } from "./widgets.js";
 const node = { width: 176, height: 54 };
 const pitch = { x: 232, y: 68 };
 
-const kinds = { after: "after success", after_any: "after any end", after_each: "task by task", after_failure: "after a failure" };
+const kinds = {
+  after: "after success",
+  after_any: "after any end",
+  after_each: "task by task",
+  after_failure: "after a failure",
+};
 
 /**
  * An edge that passes a column gets a row there, so that it runs behind no job.

@@ -40,11 +40,12 @@ TEST_F(GpuShares, NoUnitIsEverOverfullAlsoAcrossRestartsOfTheJobtracker) {
   std::mt19937 random{3};
   const Words shares = {"0.25", "0.5", "0.6", "1"};
   Words wait = {"wait"};
+  const std::string script =
+      "echo $CUDA_VISIBLE_DEVICES $MUSTER_GPU_SHARE >>loads; sleep 0.0{}; "
+      "echo $CUDA_VISIBLE_DEVICES -$MUSTER_GPU_SHARE >>loads";
   for (int job = 1; job <= 24; ++job) {
-    wait.push_back(
-        submit({"--gpus", shares.at(random() % shares.size()), "--array", "1-4", "--shell",
-                "echo $CUDA_VISIBLE_DEVICES $MUSTER_GPU_SHARE >>loads; sleep 0.0{}; "
-                "echo $CUDA_VISIBLE_DEVICES -$MUSTER_GPU_SHARE >>loads"}));
+    wait.push_back(submit(
+        {"--gpus", shares.at(random() % shares.size()), "--array", "1-4", "--shell", script}));
     if (job % 6 != 0) continue;
     jobtracker->stop(SIGKILL);
     jobtracker = &start_jobtracker();
