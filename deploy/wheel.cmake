@@ -15,6 +15,7 @@ install(
   COMPONENT wheel)
 # A wheel holds no links, so each of Slurm's commands is a script there.
 foreach(command ${slurm_commands})
-  install(PROGRAMS deploy/wheel_slurm_command.sh DESTINATION ${SKBUILD_DATA_DIR}/libexec/muster/slurm
+  install(PROGRAMS ${PROJECT_SOURCE_DIR}/deploy/wheel_slurm_command.sh
+          DESTINATION ${SKBUILD_DATA_DIR}/libexec/muster/slurm
           RENAME ${command} COMPONENT wheel)
 endforeach()
