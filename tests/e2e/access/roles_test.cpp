@@ -41,6 +41,7 @@ const std::map<std::string, std::string> roles_by_method{
     {"JobSubmissionProtocol.get_trackers", "auv"},
     {"JobSubmissionProtocol.get_usage", "auv"},
     {"JobSubmissionProtocol.kill_job", "au"},
+    {"JobSubmissionProtocol.offer_input", "au"},
     {"JobSubmissionProtocol.retry_job", "au"},
     {"JobSubmissionProtocol.signal_job", "au"},
     {"JobSubmissionProtocol.submit_job", "au"},
