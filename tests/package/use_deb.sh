@@ -31,11 +31,11 @@ as_owner admin add-user ana --os-user ana >ana.json
 install -m 600 -o ana ana.json /home/ana
 cd /home/ana
 expect "$(runuser -u ana -- jobclient --access ana.json run -- id -un)" ana
+expect "$(runuser -u ana -- env MUSTER_ACCESS=ana.json "$(jobclient slurm-path)/srun" -D /tmp id -un </dev/null)" ana
 runuser -u ana -- /opt/real_job.sh --access /home/ana/ana.json
 runuser -u ana -- /opt/real_job.sh --local
 as_owner admin shutdown --trackers
 wait
 
-expect "$(runuser -u ana -- env MUSTER_ACCESS=ana.json "$(jobclient slurm-path)/srun" -D /tmp id -un </dev/null)" ana
 expect "$(type -P sbatch || true)" ""
 ls /usr/share/{man/man1/jobclient-submit.1.gz,zsh/vendor-completions/_muster}

@@ -162,7 +162,6 @@ same_a_step_for_each_task() { run -N1 -n3 --wrap 'srun -l sh -c "echo \$SLURM_PR
 same_steps_on_two_nodes() { run -N2 --ntasks-per-node 2 --wrap 'srun sh -c "echo \$SLURM_PROCID \$SLURM_NODEID \$SLURM_LOCALID" | sort'; }
 same_a_smaller_step() { run -N2 -n4 --wrap 'srun -N1 -n1 printenv SLURM_NTASKS; srun -N2 -n2 printenv SLURM_NODEID | sort'; }
 same_fewer_tasks_than_a_node_may_have() { run -N1 -n2 --ntasks-per-node 4 -e /dev/null --wrap 'srun printenv SLURM_NTASKS'; }
-same_a_step_takes_its_leftovers_along() { run --wrap 'srun sh -c "sleep 100 & echo left" | cat'; }
 same_steps_are_counted() { run --wrap 'srun printenv SLURM_STEP_ID; srun -n1 --cpu-bind=q printenv SLURM_STEP_ID 2>/dev/null'; }
 same_the_highest_exit_code() { run -N1 -n3 -e /dev/null --wrap 'srun sh -c "exit \$SLURM_PROCID"; echo $?'; }
 same_a_step_that_is_too_large() { run -N1 -n2 -e /dev/null --wrap 'srun -n3 true; echo $?'; }

@@ -82,6 +82,10 @@ def test_a_warning_reaches_the_steps_on_every_node_and_not_the_script(two_nodes)
     assert Path("out").read_text() == "warned\nwarned\non\n"
 
 
+def test_a_step_takes_its_leftovers_along(cluster):
+    assert output_of("", "srun sh -c 'sleep 1000 & echo left' | cat") == "left\n"
+
+
 def test_a_bad_exit_can_end_the_other_tasks(cluster):
     script = "srun -K sh -c 'test $SLURM_PROCID = 0 && exit 3; exec sleep 100' 2>/dev/null; echo $?"
     assert output_of("-n2", script) == "143\n"
