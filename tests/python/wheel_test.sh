@@ -46,6 +46,6 @@ foreign=$(ldd venv/bin/{jobtracker,tasktracker,jobclient} venv/lib/python*/site-
 [[ $("$(jobclient slurm-path)/sbatch" --version) == slurm* && ! -e venv/bin/sbatch ]]
 
 if [[ $1 == --conda ]]; then
-  pip install --quiet pytest pytest-timeout numpy
+  pip install --quiet pytest pytest-timeout numpy scipy
   pytest -q "$root"/tests/python/{calls,client,identity,program_end,values}_test.py
 fi
