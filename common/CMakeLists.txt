@@ -10,6 +10,7 @@ add_library(
   command/foreign_code.cpp
   command/placeholders.cpp
   command/shell_command.cpp
+  command/shell_line.cpp
   command/shell_script.cpp
   command/variables.cpp
   job/collected_files.cpp
@@ -30,6 +31,7 @@ add_library(
   protocol/version.cpp
   text/line_reader.cpp
   text/secrets.cpp
+  text/spelling.cpp
   text/text.cpp
   text/units.cpp)
 add_library(muster::common ALIAS muster_common)

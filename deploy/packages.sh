@@ -21,11 +21,12 @@ test_packages=(
 )
 # Ubuntu has Chromium only as a snap; without one, the dashboard's tests are skipped.
 browser_packages=(fonts-dejavu-core python3-selenium)
-! grep -qsx ID=debian /etc/os-release || browser_packages+=(chromium chromium-driver)
+! grep -qsx ID=debian /etc/os-release || browser_packages+=(chromium chromium-driver firefox-esr)
 packaging_packages=(dpkg-dev file patchelf)
 full_test_packages=("${packaging_packages[@]}" debootstrap lintian r-cran-batchtools)
-# From conda-forge, since Debian has no kube-apiserver, and its kubectl and Compose are too old.
-conda_packages=(docker-compose kubernetes-client)
+# From conda-forge, since Debian has no kube-apiserver or geckodriver, its kubectl and Compose are too
+# old, and its nginx would start a service.
+conda_packages=(docker-compose geckodriver kubernetes-client nginx)
 full_conda_packages=(etcd kubernetes-server)
 # For `--full`. PyPI's build brings gigabytes of GPU libraries.
 torch_conda_packages=(pytorch-cpu)

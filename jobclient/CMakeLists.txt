@@ -32,6 +32,7 @@ add_executable(
   cli/command_line.cpp
   cli/context.cpp
   cli/help.cpp
+  cli/suggestions.cpp
   commands/add.cpp
   commands/alloc.cpp
   commands/backup.cpp
@@ -40,6 +41,7 @@ add_executable(
   commands/dashboard.cpp
   commands/fetch.cpp
   commands/forget.cpp
+  commands/kill_and_hold.cpp
   commands/list.cpp
   commands/logs.cpp
   commands/results.cpp
@@ -50,10 +52,12 @@ add_executable(
   commands/steer.cpp
   commands/streaming.cpp
   commands/submit.cpp
+  commands/support/failure_causes.cpp
   commands/support/local_cluster.cpp
   commands/support/pipe_feeder.cpp
   commands/support/run_steps.cpp
   commands/support/run_workflow.cpp
+  commands/support/selection.cpp
   commands/support/submission.cpp
   commands/support/waiting.cpp
   commands/support/workflow_plan.cpp

@@ -48,7 +48,8 @@ ExitCode execute(Console& console, std::vector<std::string> words) {
     console.print(help->text);
     return ExitCode::done;
   }
-  const auto& [command, arguments] = std::get<CommandCall>(parsed);
+  const auto& [command, arguments, note] = std::get<CommandCall>(parsed);
+  if (!note.empty()) console.note(note);
   Context context(console, arguments);
   return command.run(context, arguments);
 }

@@ -116,8 +116,13 @@ add_library(
   backup/backups.cpp
   base/log.cpp
   daemon/options.cpp
+  listings/failure_cause.cpp
+  listings/job_search.cpp
   listings/listings.cpp
+  listings/name_index.cpp
   listings/outcomes.cpp
+  listings/task_search.cpp
+  listings/tracker_tasks.cpp
   listings/usage.cpp
   listings/views.cpp
   service/core_driver.cpp

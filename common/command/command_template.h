@@ -33,6 +33,9 @@ struct Invocation {
   std::vector<std::string> needs;
 };
 
+/// A line that would do the same in a shell.
+std::string shell_line(const Invocation& task);
+
 /// A value is always text. In the script of sh, dash or bash a placeholder therefore becomes a
 /// quoted reference to a variable, and the value travels in the environment.
 ///

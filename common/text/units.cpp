@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -59,6 +60,27 @@ std::optional<double> bytes_in(std::string_view unit) {
   return std::pow(1024.0, static_cast<double>(power + 1));
 }
 
+/// "1h30m" for "01:30:00", and "2d12h" for Slurm's "2-12". Any other text stays as it is.
+std::string clock_form_in_units(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  const bool has_days = dash != text.npos;
+  std::vector<std::string_view> parts;
+  if (has_days) parts.push_back(text.substr(0, dash));
+  for_each_piece(text.substr(dash + 1), ':', [&](std::string_view part) { parts.push_back(part); });
+  const std::string_view units = has_days ? "dhms" : "hms";
+  const auto is_number = [](std::string_view part) { return !part.empty() && is_all_digits(part); };
+  if (parts.size() == 1 || parts.size() > units.size() || !std::ranges::all_of(parts, is_number)) {
+    return std::string(text);
+  }
+  if (!has_days && parts.size() == 2) {
+    throw UsageError(fmt::format("{0} could be hours or minutes; write {1}h{2}m or {1}m{2}s",
+                                 quote(text), parts[0], parts[1]));
+  }
+  std::string in_units;
+  for (std::size_t i = 0; i < parts.size(); ++i) in_units.append(parts[i]) += units[i];
+  return in_units;
+}
+
 std::string format_tenths(std::int64_t tenths, std::string_view unit) {
   if (tenths % 10 == 0) return fmt::format("{}{}", tenths / 10, unit);
   return fmt::format("{}.{}{}", tenths / 10, tenths % 10, unit);
@@ -77,12 +99,14 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 
 Duration parse_duration(std::string_view text) {
   const auto malformed = [text] {
-    return UsageError(fmt::format(
-        "{} is not a duration; write it like 90, 250ms, 30s, 5m, 1h30m or 2d", quote(text)));
+    return UsageError(
+        fmt::format("{} is not a duration; write it like 90, 250ms, 30s, 5m, 1h30m, 2d or 01:30:00",
+                    quote(text)));
   };
 
   double total = 0;
-  auto rest = text;
+  const std::string in_units = clock_form_in_units(text);
+  std::string_view rest = in_units;
   const auto* allowed = time_units.begin();  // Each unit comes once, the larger first.
   do {
     auto part = take_quantity(rest);

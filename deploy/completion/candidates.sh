@@ -39,7 +39,7 @@ values() {
     --state\ *) printf '%s\n' pending running succeeded failed killed skipped ;;
     --role\ *) printf '%s\n' admin user viewer tasktracker ;;
     --log-level\ *) printf '%s\n' trace debug info warning error off ;;
-    drain\ * | undrain\ *) first_column trackers ;;
+    drain\ * | undrain\ * | --tracker\ *) first_column trackers ;;
     alloc\ add\ slurm*) echo slurm ;;
     alloc\ remove\ *) first_column alloc list ;;
     admin\ remove-user\ * | admin\ replace-key\ * | admin\ set-user\ *) first_column admin list-users ;;
@@ -67,6 +67,9 @@ for ((i = 0; i < ${#words[@]}; i++)); do
   elif next_command_words | cut -f 1 | grep -qxF -- "$word"; then
     command+=("$word")
     entries=$(help_entries)
+  elif [[ ${command[*]} =~ ^(run|submit)$ ]]; then
+    echo :files
+    exit
   fi
 done
 
@@ -76,5 +79,5 @@ elif [[ $prefix == -* || ${program##*/} != jobclient ]]; then
   sed -nE 's/^(--?[A-Za-z][A-Za-z-]*)[^\t]*/\1/p' <<<"$entries"
 elif ! next_command_words | grep .; then
   operands=$("$program" "${command[@]}" --help | sed -n 's/^Usage: .*\[OPTIONS\] *//p')
-  if [[ $operands == --\ * ]]; then echo --; else values "${command[*]}" "$operands"; fi
+  if [[ $operands == \[--\]* ]]; then echo :commands; else values "${command[*]}" "$operands"; fi
 fi

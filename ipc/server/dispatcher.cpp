@@ -83,6 +83,7 @@ void EncodedCall::fail(const Failure& failure) {
 void EncodedCall::record_times(Duration queued, Duration running) {
   route_->queue_time += queued.count();
   route_->handler_time += running.count();
+  route_->latencies.add(queued + running);
 }
 
 std::string EncodedCall::describe() const {

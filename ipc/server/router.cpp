@@ -134,7 +134,7 @@ void Router::report(ServerMetrics& metrics) const {
       metrics.methods.push_back({std::string(route.protocol.name), route.protocol.version,
                                  served->endpoint, std::string(method_name_of(route)), route.calls,
                                  route.errors, Duration(route.queue_time.load()),
-                                 Duration(route.handler_time.load())});
+                                 Duration(route.handler_time.load()), route.latencies.counts()});
     }
   }
 }

@@ -10,6 +10,7 @@
 #include <muster/ipc/server.h>
 
 #include "ipc/base/failure.h"
+#include "ipc/server/latency_histogram.h"
 #include "ipc/transport/frame.h"
 
 namespace muster::ipc {
@@ -29,6 +30,7 @@ struct Route {
   std::atomic<std::uint64_t> errors = 0;
   std::atomic<Duration::rep> queue_time = 0;
   std::atomic<Duration::rep> handler_time = 0;
+  LatencyHistogram latencies;
 };
 
 class Router final : public ReflectionProtocol {

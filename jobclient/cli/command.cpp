@@ -56,4 +56,13 @@ std::optional<State> Arguments::state(std::string_view option) const {
   return parse_option(*this, option, parse_state);
 }
 
+std::vector<State> Arguments::states(std::string_view option) const {
+  std::vector<State> states;
+  options.each(option, [&](const std::string& list) {
+    for_each_piece(list, ',',
+                   [&](std::string_view word) { states.push_back(parse_state(trim(word))); });
+  });
+  return states;
+}
+
 }  // namespace muster::jobclient

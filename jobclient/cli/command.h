@@ -33,6 +33,10 @@ struct Arguments {
   std::optional<std::int64_t> integer(std::string_view option, std::int64_t least,
                                       std::int64_t most) const;
   std::optional<State> state(std::string_view option) const;
+  std::vector<State> states(std::string_view option) const;  ///< Separated by commas.
+
+  /// The first operand, which names a job, or else `last`.
+  std::string job_or_last() const { return operands.empty() ? "last" : operands.front(); }
 };
 
 struct Operands {
@@ -41,7 +45,7 @@ struct Operands {
   std::string_view usage;
   std::size_t least = 0;
   std::size_t most = 0;
-  /// They are a command line for tasks, and so must stand after `--` or start with `:::`.
+  /// They are a command line for tasks: no word from its first on is one of our options.
   bool is_command_line = false;
 };
 

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "common/options/option_parser.h"
+#include "common/os/programs.h"
 #include "common/protocol/version.h"
 #include "common/text/secrets.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobclient/cli/help.h"
+#include "jobclient/cli/suggestions.h"
 
 namespace muster::jobclient {
 namespace {
@@ -71,54 +74,115 @@ bool is_family(const std::vector<CommandGroup>& groups, const std::string& word)
   });
 }
 
+std::vector<Option> options_of(const Command& command) {
+  std::vector<Option> options = global_options();
+  options.insert(options.end(), command.options.begin(), command.options.end());
+  return options;
+}
+
+[[noreturn]] void refuse_words(const Command& command, const std::string& reason,
+                               const std::string& advice = "") {
+  throw UsageError(advice.empty()
+                       ? fmt::format("{}; see `jobclient {} --help`", reason, command.name)
+                       : fmt::format("{}; {}", reason, advice));
+}
+
 /// Returns the operands: `loose`, which stood among the options, then `rest`, from after `--`.
 Words check_operands(const Command& command, Words loose, const Words& rest) {
-  const auto refuse = [&](const std::string& reason) {
-    throw UsageError(fmt::format("{}; see `jobclient {} --help`", reason, command.name));
-  };
   const Operands& expected = command.operands;
   for (const std::string& word : loose) {
-    if (looks_like_option(word)) {
-      refuse(fmt::format("{} has no option {}", command.name, quote_start_of(word)));
-    }
-    if (expected.is_command_line) {
-      refuse(fmt::format("{} stands among the options: put -- before the command",
-                         quote_start_of(word)));
-    }
+    if (!looks_like_option(word) && (word != "-9" || command.name != "kill")) continue;
+    refuse_words(command, fmt::format("{} has no option {}", command.name, quote_start_of(word)),
+                 suggest_option(word, options_of(command)));
   }
   loose.insert(loose.end(), rest.begin(), rest.end());
   if (loose.size() < expected.least) {
-    refuse(fmt::format("{} needs {}", command.name, expected.usage));
+    refuse_words(command, fmt::format("{} needs {}", command.name, expected.usage));
   }
   if (loose.size() > expected.most) {
-    refuse(fmt::format("unexpected argument {}", quote_start_of(loose[expected.most])));
+    refuse_words(command,
+                 fmt::format("unexpected argument {}", quote_start_of(loose[expected.most])));
   }
   return loose;
 }
 
-/// Removes and returns the tasks' command line: all after the first `--`, or from `:::` on.
+/// Whether the word is one or more options, of which the last takes the next word as its value.
+bool awaits_value(std::string_view word, const std::vector<Option>& options) {
+  if (word.starts_with("--")) {
+    const auto option = std::ranges::find(options, word.substr(2), &Option::name);
+    return option != options.end() && !option->is_flag();
+  }
+  for (word.remove_prefix(1); !word.empty(); word.remove_prefix(1)) {
+    const auto option = std::ranges::find(options, word.front(), &Option::short_name);
+    if (option == options.end()) return false;
+    if (!option->is_flag()) return word.size() == 1;
+  }
+  return false;
+}
+
+/// Removes and returns the words from the first on that is neither an option nor its value.
+Words take_command(Words& words, const std::vector<Option>& options) {
+  auto first = words.begin();
+  while (first != words.end() && first->size() > 1 && first->starts_with('-')) {
+    first += awaits_value(*first, options) && first + 1 != words.end() ? 2 : 1;
+  }
+  Words command(first, words.end());
+  words.erase(first, words.end());
+  return command;
+}
+
+/// `begun` is what stood between the options and `rest`, which begins with `--` or `:::` if at all.
+void check_start_of_command(const Command& command, const Words& begun, const Words& rest) {
+  const char* path = std::getenv("PATH");
+  const bool has_dashes = !rest.empty() && rest.front() == "--";
+  if (!has_dashes || is_program(begun.front(), path != nullptr ? path : "")) return;
+  // As when the shell has made `--file *.txt -- CMD` into several words.
+  refuse_words(command,
+               fmt::format("{} stands among the options, but is no option and no program",
+                           quote_start_of(begun.front())),
+               "an option takes one value, and the command goes after the first --");
+}
+
+std::string note_on_passed_options(const Words& begun, const std::vector<Option>& options) {
+  for (const std::string& word : begun) {
+    const std::string name = word.substr(0, word.find('='));
+    if (!name.starts_with("--") || std::ranges::count(options, name.substr(2), &Option::name) == 0)
+      continue;
+    return fmt::format("{} goes to {}; jobclient's own options stand before the command", name,
+                       quote_start_of(begun.front()));
+  }
+  return "";
+}
+
+/// Removes and returns the words from the first `--` or `:::` on.
 Words take_rest(Words& words) {
   const auto cut = std::ranges::find_if(
       words, [](const std::string& word) { return word == "--" || word == ":::"; });
-  Words rest(cut != words.end() && *cut == "--" ? cut + 1 : cut, words.end());
+  Words rest(cut, words.end());
   words.erase(cut, words.end());
+  return rest;
+}
+
+Words without_dashes(Words rest) {
+  if (!rest.empty() && rest.front() == "--") rest.erase(rest.begin());
   return rest;
 }
 
 HelpText version_text() { return {fmt::format("jobclient {}\n", version())}; }
 
+/// `begun` is the start of a command line for tasks that no `--` has set off.
 std::variant<CommandCall, HelpText> parse_own_words(const Command& command, Words words,
-                                                    const Words& rest, Arguments arguments) {
-  std::vector<Option> options = global_options();
-  options.insert(options.end(), command.options.begin(), command.options.end());
+                                                    const Words& begun, const Words& rest,
+                                                    Arguments arguments) {
+  const std::vector<Option> options = options_of(command);
   words = take_options(std::move(words), options, {}, arguments.options);
-  // In `submit ls -h` the mistake is the missing `--`, and help is not what was asked for.
-  if (words.empty() || !command.operands.is_command_line) {
-    if (arguments.has("version")) return version_text();
-    if (arguments.has("help")) return HelpText{command_help(command)};
-  }
-  arguments.operands = check_operands(command, std::move(words), rest);
-  return CommandCall{command, std::move(arguments)};
+  if (arguments.has("version")) return version_text();
+  if (arguments.has("help")) return HelpText{command_help(command)};
+  Words operands = begun.empty() ? without_dashes(rest) : rest;
+  operands.insert(operands.begin(), begun.begin(), begun.end());
+  arguments.operands = check_operands(command, std::move(words), operands);
+  if (!begun.empty()) check_start_of_command(command, begun, rest);
+  return CommandCall{command, std::move(arguments), note_on_passed_options(begun, options)};
 }
 
 }  // namespace
@@ -147,18 +211,24 @@ std::variant<CommandCall, HelpText> parse_command_line(Words words,
     name = family + word;
     command = find_command(groups, name);
     if (command == nullptr && !is_family(groups, name)) {
-      throw UsageError(fmt::format("{} is not a {}; see `jobclient {}--help`", quote_start_of(word),
-                                   looks_like_option(word) ? "global option" : "command", family));
+      const bool is_option = looks_like_option(word);
+      const std::string advice = is_option ? "" : suggest_command(name, groups);
+      throw UsageError(fmt::format(
+          "{} is not a {}; {}", quote_start_of(word), is_option ? "global option" : "command",
+          advice.empty() ? fmt::format("see `jobclient {}--help`", family) : advice));
     }
   }
 
   if (command->take_foreign_words == nullptr) {
-    return parse_own_words(*command, std::move(words), rest, std::move(arguments));
+    const Words begun =
+        command->operands.is_command_line ? take_command(words, options_of(*command)) : Words{};
+    return parse_own_words(*command, std::move(words), begun, rest, std::move(arguments));
   }
   Words operands = command->take_foreign_words(words);
-  operands.insert(operands.end(), rest.begin(), rest.end());
+  std::ranges::copy(without_dashes(rest), std::back_inserter(operands));
+  operands.insert(operands.begin(), "--");
   try {
-    return parse_own_words(*command, std::move(words), operands, std::move(arguments));
+    return parse_own_words(*command, std::move(words), {}, operands, std::move(arguments));
   } catch (const UsageError& error) {
     throw CommandFailure(ExitCode::job_failed, error.what());
   }

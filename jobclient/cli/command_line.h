@@ -12,6 +12,7 @@ namespace muster::jobclient {
 struct CommandCall {
   Command command;
   Arguments arguments;  ///< With the global options, wherever they stood.
+  std::string note;     ///< For a person at a terminal, if a word may not have done what was meant.
 };
 
 /// What `--help` or `--version` prints.

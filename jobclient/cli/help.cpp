@@ -19,8 +19,9 @@ Examples:
   jobclient submit --array 1-1000 -- ./simulate --seed {}
   jobclient wait last && jobclient logs last.7
 
-JOB is a job's number, the name of one of your jobs, or `last`. JOB.TASK is one
-of its tasks. `jobclient COMMAND --help` has a command's options and examples.
+JOB is a job's number, the name of one of your jobs, or `last`, which is the
+default for commands that only look. JOB.TASK is one of its tasks.
+`jobclient COMMAND --help` has a command's options and examples.
 
 Exit codes: 0 done; 1 a job failed; 2 bad usage or input, or no such job; 3 a
 job was killed or skipped; 4 the jobtracker is unreachable or refused the caller;

@@ -1,8 +1,13 @@
 /// trackers, drain, undrain and admin shutdown.
+#include <thread>
+#include <utility>
+
 #include <fmt/core.h>
 
+#include "common/os/system_time.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
+#include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
 #include "jobclient/display/listing.h"
 #include "jobclient/display/phrases.h"
@@ -43,6 +48,15 @@ std::vector<Cell> tracker_row(const TrackerStatus& tracker) {
           join({tracker.reserved ? "reserved" : "", join_pairs(tracker.labels, '=', ",")}, ":")};
 }
 
+std::string describe_absence(const TrackerStatus& tracker) {
+  const bool is_lost = tracker.state == TrackerState::lost;
+  if (!is_lost && !tracker.out_of_touch) return "";
+  return join(
+      {is_lost ? (tracker.lost ? "lost at " + format_time(*tracker.lost) : "") : "out of touch",
+       tracker.last_heard ? "last heard at " + format_time(*tracker.last_heard) : ""},
+      ", ");
+}
+
 ExitCode list_trackers(Context& context, const Arguments& /*arguments*/) {
   using enum Column::Kind;
   Listing listing(context.console(), context.json(),
@@ -60,8 +74,9 @@ ExitCode list_trackers(Context& context, const Arguments& /*arguments*/) {
     const ListTrackersReply page = context.client().get_trackers({*from});
     listing.add(page.trackers, tracker_row);
     for (const TrackerStatus& tracker : page.trackers) {
-      if (tracker.problem.empty()) continue;
-      problems += fmt::format("{}: {}\n", printable(tracker.name), printable(tracker.problem));
+      const std::string problem = join({describe_absence(tracker), tracker.problem}, "; ");
+      if (problem.empty()) continue;
+      problems += fmt::format("{}: {}\n", printable(tracker.name), printable(problem));
     }
     any |= !page.trackers.empty();
     from = page.next;
@@ -75,9 +90,35 @@ ExitCode list_trackers(Context& context, const Arguments& /*arguments*/) {
   return ExitCode::done;
 }
 
+ExitCode wait_until_idle(Context& context, const std::string& name,
+                         std::optional<Duration> timeout) {
+  constexpr auto pause = std::chrono::milliseconds{100};
+  const Instant start = now().instant;
+  if (timeout) context.client().set_deadline(start + *timeout);
+  for (std::uint64_t told = 0;; std::this_thread::sleep_for(pause)) {
+    const TrackerTasksReply load =
+        context.client().get_tracker_tasks({.tracker = name, .limit = 1});
+    if (load.held == 0) return context.acknowledge(name + " is drained, and runs nothing");
+    if (load.tracker.state != TrackerState::draining) {
+      throw CommandFailure(ExitCode::job_killed,
+                           name + " is no longer being drained, and still has tasks");
+    }
+    const std::string busy = fmt::format("{} still has {}", name, plural(load.held, "task"));
+    if (timeout && now().instant - start >= *timeout) {
+      throw CommandFailure(ExitCode::timed_out,
+                           fmt::format("timed out after {}; {}, and stays drained",
+                                       format_duration(*timeout), busy));
+    }
+    if (std::exchange(told, load.held) != load.held) context.console().note(busy);
+  }
+}
+
 ExitCode drain_tracker(Context& context, const Arguments& arguments) {
   const std::string& name = arguments.operands.front();
+  const std::optional<Duration> timeout = arguments.duration("timeout");
+  if (timeout && !arguments.has("wait")) throw UsageError("--timeout bounds --wait; add that");
   context.client().drain({.tracker = name, .drain = true});
+  if (arguments.has("wait")) return wait_until_idle(context, name, timeout);
   return context.acknowledge(name + " finishes its tasks and gets no new ones");
 }
 
@@ -106,9 +147,12 @@ CommandGroup cluster_commands() {
        {.name = "drain",
         .summary = "Give a tasktracker no new tasks",
         .operands = {"NAME", 1, 1},
+        .options = {{"wait", "", "Return once its tasks have ended and their results are stored"},
+                    {"timeout", "D",
+                     "With --wait: stop waiting after this long, with exit code 5"}},
         .details = "It finishes those that it runs, and stays drained until `undrain`, also if it "
                    "restarts.",
-        .examples = "jobclient drain node7",
+        .examples = "jobclient drain node7 --wait",
         .run = drain_tracker},
        {.name = "undrain",
         .summary = "Give a drained tasktracker tasks again",

@@ -24,6 +24,9 @@ Command why_command();
 Command usage_command();
 Command dashboard_command();
 
+Command kill_command();
+Command hold_command();
+Command release_command();
 Command forget_command();
 Command backup_command();
 Command rpc_list_command();

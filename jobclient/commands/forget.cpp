@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include <fmt/core.h>
 
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
+#include "jobclient/commands/support/selection.h"
 #include "jobclient/display/phrases.h"
 
 namespace muster::jobclient {
@@ -22,98 +25,63 @@ struct ForgetReport {
   }
 };
 
-/// Forgets jobs or, in a dry run, lists them.
-class JobRemover {
- public:
-  JobRemover(Context& context, bool dry_run) : context_(context), dry_run_(dry_run) {}
-
-  void remove(const std::vector<JobStatus>& jobs) {
-    if (dry_run_) {
-      for (const JobStatus& job : jobs) list(job);
-      return;
-    }
-    std::vector<JobId> ids(jobs.size());
-    std::ranges::transform(jobs, ids.begin(), &JobStatus::id);
-    for (KeptJob& kept : context_.client().forget_jobs(ids)) {
-      std::erase(ids, kept.job);
-      report_.kept.push_back(std::move(kept));
-    }
-    report_.forgotten += ids.size();
-    report_.jobs.insert(report_.jobs.end(), ids.begin(), ids.end());
-  }
-
-  const ForgetReport& report() const { return report_; }
-
- private:
-  void list(const JobStatus& job) {
-    const ClusterStatus& caller = context_.client().get_cluster_status();
-    if (caller.role != Role::admin && job.user != caller.user) {
-      report_.kept.push_back({job.id, errors::forbidden, "it belongs to " + job.user});
-    } else if (!job.ended) {
-      report_.kept.push_back({job.id, errors::conflict, "it has not ended"});
-    } else {
-      report_.jobs.push_back(job.id);
-      if (context_.json()) return;
-      context_.console().print(fmt::format("{}\t{}\t{}\t{}\n", raw(job.id), printable(job.name),
-                                           printable(job.user), format_time(*job.ended)));
-    }
-  }
-
-  Context& context_;
-  const bool dry_run_;
-  ForgetReport report_;
-};
-
-void forget_named(Context& context, const std::vector<std::string>& words, JobRemover& remover) {
-  std::vector<JobId> jobs;
-  jobs.reserve(words.size());
-  for (const std::string& word : words) {
-    jobs.push_back(context.resolve_job(word, JobUse::change_ended));
-  }
-  std::ranges::sort(jobs, std::greater{});
-  jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
-  remover.remove(context.client().get_job_statuses(jobs));  // A typo throws, and forgets nothing.
+ForgetReport forget_all(JobClient& client, std::vector<JobId> jobs) {
+  ForgetReport report{.kept = client.forget_jobs(jobs)};
+  std::set<JobId> kept;
+  for (const KeptJob& one : report.kept) kept.insert(one.job);
+  std::erase_if(jobs, [&](JobId job) { return kept.contains(job); });
+  report.forgotten = jobs.size();
+  report.jobs = std::move(jobs);
+  return report;
 }
 
-void forget_older(Context& context, Duration age, bool all_users, JobRemover& remover) {
-  const ClusterStatus caller = context.client().get_cluster_status();
-  if (all_users && caller.role != Role::admin) {
-    throw CommandFailure(ExitCode::no_service,
-                         "--all-users is for admins; leave it out to forget your own jobs");
+ForgetReport list_forgettable(Context& context, const std::vector<JobId>& jobs) {
+  constexpr std::size_t jobs_at_once = 1000;
+  const ClusterStatus& caller = context.client().get_cluster_status();
+  ForgetReport report;
+  for (std::span rest(jobs); !rest.empty();) {
+    const std::span some = rest.first(std::min(rest.size(), jobs_at_once));
+    rest = rest.subspan(some.size());
+    for (const JobStatus& job : context.client().get_job_statuses({some.begin(), some.end()})) {
+      if (caller.role != Role::admin && job.user != caller.user) {
+        report.kept.push_back({job.id, errors::forbidden, "it belongs to " + job.user});
+      } else if (!job.ended) {
+        report.kept.push_back({job.id, errors::conflict, "it has not ended"});
+      } else {
+        report.jobs.push_back(job.id);
+        if (context.json()) continue;
+        context.console().print(fmt::format("{}\t{}\t{}\t{}\n", raw(job.id), printable(job.name),
+                                            printable(job.user), format_time(*job.ended)));
+      }
+    }
   }
-  std::uint64_t of_others = 0;
-  ListJobsRequest request{.limit = 1000};
-  do {
-    ListJobsReply page = context.client().get_all_jobs(request);
-    std::erase_if(page.jobs,
-                  [&](const JobStatus& job) { return !job.ended || page.now - *job.ended < age; });
-    of_others += std::erase_if(
-        page.jobs, [&](const JobStatus& job) { return !all_users && job.user != caller.user; });
-    remover.remove(page.jobs);
-    request.from = page.next;
-  } while (request.from);
-  if (of_others > 0 && caller.role == Role::admin) {
-    context.console().warn(
-        fmt::format("left {} of other users; --all-users includes them", plural(of_others, "job")));
-  }
+  return report;
 }
 
 ExitCode forget(Context& context, const Arguments& arguments) {
   const std::optional<Duration> age = arguments.age("older-than");
-  if (age.has_value() != arguments.operands.empty()) {
-    throw UsageError("forget needs either JOB... or --older-than; see `jobclient forget --help`");
+  Selection selection(context, arguments, JobUse::change_ended);
+  if (age) selection.search_anyway();
+  if (selection.is_empty()) {
+    throw UsageError(
+        "forget needs JOB, a range, or an option such as --older-than or --name; see `jobclient "
+        "forget --help`");
   }
-  const bool all_users = arguments.has("all-users");
-  if (all_users && !age) {
-    throw UsageError("--all-users goes with --older-than; give another user's job by its number");
-  }
-  const bool dry_run = arguments.has("dry-run");
-  JobRemover remover(context, dry_run);
-  age ? forget_older(context, *age, all_users, remover)
-      : forget_named(context, arguments.operands, remover);
+  const std::vector<JobOrTask> targets =
+      selection.to_change({State::succeeded, State::failed, State::killed, State::skipped},
+                          [age](const JobStatus& job, Timestamp now) {
+                            return !age || now - job.ended.value_or(now) >= *age;
+                          });
+  // Forgetting a job that does not exist is no error to the jobtracker.
+  if (!selection.is_search() && targets.size() == 1) context.require_all(targets);
+  std::set<JobId, std::greater<>> newest_first;
+  for (const JobOrTask& target : targets) newest_first.insert(target.job);
+  const std::vector<JobId> jobs(newest_first.begin(), newest_first.end());
 
+  const bool dry_run = arguments.has("dry-run");
+  const ForgetReport report =
+      dry_run ? list_forgettable(context, jobs) : forget_all(context.client(), jobs);
   Console& console = context.console();
-  const ForgetReport& report = remover.report();
   context.print_if_json(report);
   ExitCode code = ExitCode::done;
   for (const KeptJob& kept : report.kept) {
@@ -124,7 +92,7 @@ ExitCode forget(Context& context, const Arguments& arguments) {
   }
   const std::string summary =
       (dry_run ? "would forget " : "forgot ") + plural(report.jobs.size(), "job");
-  if (age) {
+  if (selection.is_search()) {
     console.warn(summary);  // The user did not name them, so a script's log needs the count too.
     return ExitCode::done;
   }
@@ -139,11 +107,11 @@ Command forget_command() {
       .name = "forget",
       .summary = "Delete finished jobs and their output",
       .operands = {"[JOB...]", 0, Operands::any},
-      .options = {{"older-than", "D", "All your jobs that ended at least so long ago, such as 30d"},
-                  {"all-users", "", "With --older-than, for an admin: everyone's jobs"},
-                  {"dry-run", "", "Delete nothing; print each job's id, name, user and end"}},
+      .options = with_change_options(
+          {{"older-than", "D", "Jobs that ended at least so long ago, such as 30d"}}),
       .examples =
           "jobclient forget 7 8\n"
+          "jobclient forget --name 'test-*' --state failed,killed\n"
           "jobclient forget --older-than 30d --dry-run",
       .run = forget,
   };

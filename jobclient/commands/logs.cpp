@@ -49,9 +49,12 @@ ExitCode print_logs(Context& context, const Arguments& arguments) {
     throw UsageError("logs prints the tasks' own bytes, so it has no --json; see `tasks --json`");
   }
   const bool follow = arguments.has("follow");
+  const std::optional<State> state = arguments.state("state");
+  if (state && follow)
+    throw UsageError("--state picks among the tasks as they are now, so leave out --follow");
   const std::optional<std::uint32_t> attempt =
       arguments.integer("attempt", 1, std::numeric_limits<std::int32_t>::max());
-  const JobOrTask target = context.resolve_job_or_task(arguments.operands.front());
+  const JobOrTask target = context.resolve_job_or_task(arguments.job_or_last());
   JobClient& client = context.client();
   context.require_task(target);
   const JobStatus job = client.get_job_status(target.job);
@@ -77,7 +80,7 @@ ExitCode print_logs(Context& context, const Arguments& arguments) {
     print_in_order(plan, watcher, target.task);
   } else {
     const bool partial = !attempt && may_write_more(client, job, target);
-    print_stored(plan, target.task);
+    print_stored(plan, target.task, state);
     if (partial) {
       context.console().warn(fmt::format(
           "{} has not ended, so this is its output so far; --follow goes on", target.label()));
@@ -92,9 +95,10 @@ Command logs_command() {
   return {
       .name = "logs",
       .summary = "Print what a job's tasks wrote, in task order",
-      .operands = {"JOB[.TASK]", 1, 1},
+      .operands = {"[JOB[.TASK]]", 0, 1},
       .options = {{"stderr", "", "Print their stderr in place of their stdout"},
                   {.name = "follow", .help = "Go on until they have ended", .short_name = 'f'},
+                  {"state", "STATE", "Only of the tasks in this state, such as failed"},
                   {"tag", "", "Start each line with its task's item and a tab"},
                   {"attempt", "N", "That attempt (default: the accepted one, else the latest)"}},
       .details =
@@ -103,6 +107,7 @@ Command logs_command() {
       .examples =
           "jobclient logs last > results.txt\n"
           "jobclient logs 7.3 --stderr --attempt 1\n"
+          "jobclient logs --state failed --stderr --tag\n"
           "jobclient logs train --follow",
       .run = print_logs,
   };

@@ -249,7 +249,7 @@ std::uint64_t print_result_json(Console& console, ResultRows& rows) {
 
 ExitCode show_results(Context& context, const Arguments& arguments) {
   if (context.json() && arguments.has("csv")) throw UsageError("give --csv or --json, not both");
-  const JobId job = context.resolve_job(arguments.operands.front());
+  const JobId job = context.resolve_job(arguments.job_or_last());
   Console& console = context.console();
   ResultRows rows(context.client(), job);
   if (!context.json() && !arguments.has("csv")) {
@@ -273,7 +273,7 @@ Command results_command() {
   return {
       .name = "results",
       .summary = "Show each task's item, outcome and stdout together",
-      .operands = {"JOB", 1, 1},
+      .operands = {"[JOB]", 0, 1},
       .options = {{"csv", "", "Print CSV, for a spreadsheet, R or pandas"}},
       .details = "A row of a table, or a JSON object, gives a column for each of its values.",
       .examples =

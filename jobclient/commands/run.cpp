@@ -125,7 +125,7 @@ Command run_command() {
   return {
       .name = "run",
       .summary = "Submit a job, print its output, exit as it did",
-      .operands = {"-- COMMAND... [::: ITEM...]", 0, Operands::any, true},
+      .operands = {"[--] COMMAND... [::: ITEM...]", 0, Operands::any, true},
       .options = with_job_options({
           local_option,
           cpus_total_option,

@@ -7,6 +7,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "jobclient/commands/commands.h"
+#include "jobclient/commands/support/failure_causes.h"
 #include "jobclient/display/phrases.h"
 
 namespace muster::jobclient {
@@ -116,27 +117,23 @@ std::string describe_running(const AttemptStatus& attempt) {
                      reported.empty() ? "" : fmt::format("    {}\n", reported));
 }
 
-/// The first few of `total` tasks in `state`, each in the words of `describe(attempt)`.
-template <class Describe>
-void print_some_tasks(Console& console, const JobStatus& job, State state,
-                      const std::vector<TaskStatus>& tasks, std::uint64_t total,
-                      const Describe& describe) {
-  if (tasks.empty()) return;
-  console.print(fmt::format("\n{}\n", console.styled(name_of(state), style_of(state))));
-  for (const TaskStatus& task : tasks) {
+void print_running(Console& console, const JobStatus& job) {
+  if (job.running.empty()) return;
+  console.print(fmt::format("\n{}\n", console.styled("running", style_of(State::running))));
+  for (const TaskStatus& task : job.running) {
     const AttemptStatus* attempt = shown_attempt(task);
-    console.print(
-        fmt::format("  {}{}", task_label(task), attempt != nullptr ? describe(*attempt) : "\n"));
+    console.print(fmt::format("  {}{}", task_label(task),
+                              attempt != nullptr ? describe_running(*attempt) : "\n"));
   }
-  if (total > tasks.size()) {
-    console.print(fmt::format("  and {} more: jobclient tasks {} --state {}\n",
-                              total - tasks.size(), raw(job.id), name_of(state)));
+  if (job.tasks.running > job.running.size()) {
+    console.print(fmt::format("  and {} more: jobclient tasks {} --state running\n",
+                              job.tasks.running - job.running.size(), raw(job.id)));
   }
 }
 
 ExitCode show_status(Context& context, const Arguments& arguments) {
   Console& console = context.console();
-  const JobId id = context.resolve_job(arguments.operands.front());
+  const JobId id = context.resolve_job(arguments.job_or_last());
   const JobStatus job = context.client().get_job_status(id);
   if (arguments.has("word")) {
     const char* end = job.state == State::succeeded ? "success\n" : "failed\n";
@@ -145,21 +142,14 @@ ExitCode show_status(Context& context, const Arguments& arguments) {
   }
   if (context.print_if_json(job)) return ExitCode::done;
   print_summary(console, job);
-  print_some_tasks(console, job, State::running, job.running, job.tasks.running, describe_running);
-  std::string_view last_tail;
-  print_some_tasks(
-      console, job, State::failed, job.failures, job.tasks.failed,
-      [&](const AttemptStatus& attempt) {
-        const bool repeats = std::exchange(last_tail, attempt.stderr_tail) == attempt.stderr_tail;
-        return fmt::format(": {}\n{}", describe_end(attempt),
-                           repeats ? "" : stderr_excerpt(attempt.stderr_tail, "    | "));
-      });
+  print_running(console, job);
+  print_failure_causes(context, job);
   return ExitCode::done;
 }
 
 ExitCode show_why(Context& context, const Arguments& arguments) {
   Console& console = context.console();
-  const JobOrTask target = context.resolve_job_or_task(arguments.operands.front());
+  const JobOrTask target = context.resolve_job_or_task(arguments.job_or_last());
   const Explanation explanation = context.client().explain({target.job, target.task});
   if (context.print_if_json(explanation)) return ExitCode::done;
   console.print(fmt::format("{} ({}): {}\n", target.label(),
@@ -181,8 +171,8 @@ ExitCode show_why(Context& context, const Arguments& arguments) {
 Command status_command() {
   return {
       .name = "status",
-      .summary = "Show a job's paths, counts, times and first failures",
-      .operands = {"JOB", 1, 1},
+      .summary = "Show a job's paths, counts, times and failures by cause",
+      .operands = {"[JOB]", 0, 1},
       .options = {{"word", "", "Print only running, success or failed, for a workflow tool"}},
       .examples =
           "jobclient status last\n"
@@ -195,7 +185,7 @@ Command why_command() {
   return {
       .name = "why",
       .summary = "Say why a job or a task waits, or why it failed",
-      .operands = {"JOB[.TASK]", 1, 1},
+      .operands = {"[JOB[.TASK]]", 0, 1},
       .examples =
           "jobclient why last\n"
           "jobclient why align.17",

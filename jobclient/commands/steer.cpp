@@ -1,9 +1,8 @@
-/// kill, retry, hold, release and set.
+/// retry and set.
 #include <limits>
 
 #include <fmt/core.h>
 
-#include "common/os/signals.h"
 #include "common/os/system_time.h"
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
@@ -17,49 +16,6 @@
 
 namespace muster::jobclient {
 namespace {
-
-ExitCode signal_jobs(Context& context, const std::vector<JobOrTask>& targets,
-                     const std::string& signal) {
-  SignalJobReply all;
-  for (const JobOrTask& target : targets) {
-    const SignalJobReply reply = context.client().signal_job({target.job, target.task, signal});
-    all.sent += reply.sent;
-    all.missed += reply.missed;
-  }
-  context.print_if_json(all);
-  if (all.missed > 0) {
-    throw CommandFailure(
-        ExitCode::no_service,
-        fmt::format("sent {} to {}, but not to {} whose tasktrackers are out of touch or too old",
-                    signal, plural(all.sent, "task"), all.missed));
-  }
-  if (all.sent == 0) context.console().warn("no task is running, so none got " + signal);
-  if (all.sent > 0)
-    context.console().note(fmt::format("sent {} to {}", signal, plural(all.sent, "task")));
-  return ExitCode::done;
-}
-
-ExitCode kill_jobs(Context& context, const Arguments& arguments) {
-  const Duration grace = arguments.duration("grace").value_or(KillJobRequest{}.grace);
-  std::string signal;
-  arguments.options.each("signal", [&](const std::string& text) {
-    if (arguments.has("grace")) throw UsageError("it ends nothing, so it takes no --grace");
-    signal = signal_name(parse_signal(text));
-  });
-  std::vector<JobOrTask> targets;
-  std::vector<KillJobRequest> requests;
-  for (const std::string& word : arguments.operands) {
-    const JobOrTask target = context.resolve_job_or_task(word, JobUse::change_unfinished);
-    targets.push_back(target);
-    requests.push_back({target.job, target.task, grace});
-  }
-  if (targets.size() > 1) context.require_all(targets);  // So that a typo kills nothing.
-  if (!signal.empty()) return signal_jobs(context, targets, signal);
-  context.client().kill_jobs(requests);
-  const std::string what =
-      targets.size() == 1 ? targets.front().label() : fmt::format("all {}", targets.size());
-  return context.acknowledge(fmt::format("killing {}", what));
-}
 
 /// For a retry that changed no task. A task that is still skipped waits on one of another job.
 void refuse_if_skipped(Context& context, const JobOrTask& target) {
@@ -108,21 +64,6 @@ ExitCode retry_job(Context& context, const Arguments& arguments) {
                                : ExitCode::done;
 }
 
-ExitCode update_job(Context& context, const Arguments& arguments, UpdateJobRequest request,
-                    std::string_view done) {
-  request.job = context.resolve_job(arguments.operands.front(), JobUse::change_unfinished);
-  context.client().update_job(request);
-  return context.acknowledge(fmt::format("job {} {}", raw(request.job), done));
-}
-
-ExitCode hold_job(Context& context, const Arguments& arguments) {
-  return update_job(context, arguments, {.hold = true}, "is held; its running tasks go on");
-}
-
-ExitCode release_job(Context& context, const Arguments& arguments) {
-  return update_job(context, arguments, {.hold = false}, "is released");
-}
-
 ExitCode set_job(Context& context, const Arguments& arguments) {
   using Priority = std::numeric_limits<std::int32_t>;
   UpdateJobRequest request{
@@ -138,7 +79,9 @@ ExitCode set_job(Context& context, const Arguments& arguments) {
         "nothing to set; give --priority, --time-limit or another option of `jobclient set "
         "--help`");
   }
-  return update_job(context, arguments, request, "is changed");
+  request.job = context.resolve_job(arguments.operands.front(), JobUse::change_unfinished);
+  context.client().update_job(request);
+  return context.acknowledge(fmt::format("job {} is changed", raw(request.job)));
 }
 
 }  // namespace
@@ -146,17 +89,7 @@ ExitCode set_job(Context& context, const Arguments& arguments) {
 CommandGroup steer_commands() {
   return {
       "Steer jobs",
-      {{.name = "kill",
-        .summary = "End jobs or single tasks",
-        .operands = {"JOB[.TASK]...", 1, Operands::any},
-        .options = {{"grace", "D", "The time between SIGTERM and SIGKILL (default: 5s)"},
-                    {"signal", "NAME",
-                     "Only send this signal to each running task's first process"}},
-        .details = "Returns once the order is durable. `wait` returns once the processes are gone.",
-        .examples = "jobclient kill last\n"
-                    "jobclient kill 7.3 7.4 --grace 1m\n"
-                    "jobclient kill train --signal USR1",
-        .run = kill_jobs},
+      {kill_command(),
        {.name = "retry",
         .summary = "Run failed, killed and skipped tasks again",
         .operands = {"JOB[.TASK]", 1, 1},
@@ -168,17 +101,8 @@ CommandGroup steer_commands() {
         .examples = "jobclient retry last --wait\n"
                     "jobclient retry align --memory 16G",
         .run = retry_job},
-       {.name = "hold",
-        .summary = "Start no more of a job's tasks",
-        .operands = {"JOB", 1, 1},
-        .details = "Those that are running go on.",
-        .examples = "jobclient hold last",
-        .run = hold_job},
-       {.name = "release",
-        .summary = "Let a held job go on",
-        .operands = {"JOB", 1, 1},
-        .examples = "jobclient release last",
-        .run = release_job},
+       hold_command(),
+       release_command(),
        {.name = "set",
         .summary = "Change a job's priority, cap, times or needs",
         .operands = {"JOB", 1, 1},

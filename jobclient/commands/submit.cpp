@@ -68,7 +68,7 @@ Command submit_command() {
   return {
       .name = "submit",
       .summary = "Submit a job and print its id",
-      .operands = {"-- COMMAND... [::: ITEM...]", 0, Operands::any, true},
+      .operands = {"[--] COMMAND... [::: ITEM...]", 0, Operands::any, true},
       .options = with_job_options({
           {"wait", "", "Also wait for it, and exit as `wait` does"},
           {"timeout", "D", "With --wait: stop waiting after this long, with exit code 5"},

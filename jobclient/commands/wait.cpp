@@ -7,7 +7,8 @@ namespace {
 ExitCode wait_for_named_jobs(Context& context, const Arguments& arguments) {
   const std::optional<Duration> timeout = arguments.duration("timeout");
   std::vector<JobId> jobs;
-  for (const std::string& word : arguments.operands) {
+  for (const std::string& word :
+       arguments.operands.empty() ? std::vector{arguments.job_or_last()} : arguments.operands) {
     const std::vector<JobId> named = context.resolve_awaited_jobs(word);
     jobs.insert(jobs.end(), named.begin(), named.end());
   }
@@ -26,9 +27,10 @@ Command wait_command() {
   return {
       .name = "wait",
       .summary = "Wait until jobs have ended",
-      .operands = {"JOB...", 1, Operands::any},
+      .operands = {"[JOB...]", 0, Operands::any},
       .options = {{"timeout", "D", "Stop waiting after this long, with exit code 5"}},
       .details =
+          "With no JOB, it waits for `last`.\n"
           "Exits 0 if all succeeded, 1 if one failed, else 3 if one was killed or skipped.\n"
           "A name stands for its oldest unfinished job and every later one of that name.\n"
           "Ctrl-C and the timeout leave the jobs running.",

@@ -39,9 +39,12 @@ class Listing {
   /// `make_row(message)` gives the table's cells.
   template <class Message, class MakeRow>
   void add(const std::vector<Message>& messages, const MakeRow& make_row) {
-    for (const Message& message : messages) {
-      json_ ? array_.add(message) : table_.add(make_row(message));
-    }
+    for (const Message& message : messages) add_one(message, [&] { return make_row(message); });
+  }
+
+  template <class Message, class MakeRow>
+  void add_one(const Message& message, const MakeRow& make_row) {
+    json_ ? array_.add(message) : table_.add(make_row());
   }
 
   void finish() { json_ ? array_.finish() : table_.finish(); }

@@ -16,6 +16,7 @@ add_library(
   output_check.cpp
   pairing.cpp
   program_input.cpp
+  program_name.cpp
   ranges.cpp
   shipped_files.cpp
   submitter.cpp

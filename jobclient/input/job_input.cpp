@@ -118,7 +118,10 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
   refuse_foreign_syntax(spec);
   if (spec.array.piped) refuse_item_of_block(spec);
   load_stdin(given, spec);
-  if (spec.program.script.empty()) draft.warnings.push_back(check_batch_script(spec, submitter));
+  if (spec.program.script.empty()) {
+    draft.warnings.push_back(check_batch_script(spec, submitter));
+    draft.warnings.push_back(check_program_name(spec, submitter));
+  }
   const bool is_table = given.contains("csv") || given.contains("items");
   const bool has_words =
       !command.groups.empty() || given.contains("lines") || (spec.array.open && !is_table);

@@ -69,9 +69,6 @@ JobDraft make_job(const OptionValues& options, const std::vector<std::string>& w
 WorkflowDraft read_workflow(const std::string& path, const OptionValues& defaults,
                             const Submitter& submitter);
 
-/// What a shell runs as the task would be run.
-std::string shell_line(const Invocation& task);
-
 /// Calls `print` with a line for each task, without its newline, that a shell runs as the task
 /// would be run. `print` throws to stop.
 void print_commands(const JobDraft& draft, const std::function<void(std::string_view)>& print);

@@ -11,6 +11,7 @@
 #include <muster/common/allocation_protocol.h>
 #include <muster/common/backup_protocol.h>
 #include <muster/common/job_submission_protocol.h>
+#include <muster/common/monitoring_protocol.h>
 #include <muster/common/refresh_authorization_policy_protocol.h>
 #include <muster/common/transfer_protocol.h>
 #include <muster/common/user_management_protocol.h>
@@ -88,7 +89,7 @@ void require_current_jobtracker(const ClusterStatus& cluster) {
   if (cluster.feature_level >= current_feature_level) return;
   throw ipc::RemoteError(errors::conflict,
                          "the jobtracker is of release " + cluster.version +
-                             " and would ignore parts of this job; upgrade it to " +
+                             " and would ignore parts of this request; upgrade it to " +
                              std::string{version()});
 }
 
@@ -265,10 +266,12 @@ UsageReply JobClient::get_usage(const UsageRequest& request) {
 }
 
 ListJobsReply JobClient::get_all_jobs(const ListJobsRequest& request) {
+  if (request.filter != JobFilter{}) require_current_jobtracker(link_->cluster());
   return call<&Jobs::get_all_jobs>(*link_, Effect::reads, request);
 }
 
 ListTasksReply JobClient::get_tasks(const ListTasksRequest& request) {
+  if (!request.cause.empty() || !request.item.empty()) require_current_jobtracker(link_->cluster());
   return call<&Jobs::get_tasks>(*link_, Effect::reads, request);
 }
 
@@ -278,6 +281,7 @@ std::vector<ListTasksReply> JobClient::get_task_pages(
 }
 
 GetResultsReply JobClient::get_results(const GetResultsRequest& request) {
+  if (request.state) require_current_jobtracker(link_->cluster());
   return call<&Jobs::get_results>(*link_, Effect::reads, request);
 }
 
@@ -287,6 +291,14 @@ GetOutputReply JobClient::get_output(const GetOutputRequest& request) {
 
 ListTrackersReply JobClient::get_trackers(const ListTrackersRequest& request) {
   return call<&Jobs::get_trackers>(*link_, Effect::reads, request);
+}
+
+TrackerTasksReply JobClient::get_tracker_tasks(const TrackerTasksRequest& request) {
+  return call<&Jobs::get_tracker_tasks>(*link_, Effect::reads, request);
+}
+
+JobOverview JobClient::get_job_overview(const JobOverviewRequest& request) {
+  return call<&MonitoringProtocol::get_job_overview>(*link_, Effect::reads, request);
 }
 
 DashboardAccess JobClient::get_dashboard(const std::string& os_user) {
@@ -314,10 +326,14 @@ RetryJobReply JobClient::retry_job(const RetryJobRequest& request) {
   return call<&Jobs::retry_job>(*link_, Effect::changes_each_time, request);
 }
 
-void JobClient::update_job(const UpdateJobRequest& request) {
-  if (request.time_limit || request.begin || request.needs)
-    require_current_jobtracker(link_->cluster());
-  call<&Jobs::update_job>(*link_, Effect::changes, request);
+void JobClient::update_job(const UpdateJobRequest& request) { update_jobs({request}); }
+
+void JobClient::update_jobs(const std::vector<UpdateJobRequest>& requests) {
+  for (const UpdateJobRequest& request : requests) {
+    if (request.time_limit || request.begin || request.needs)
+      require_current_jobtracker(link_->cluster());
+  }
+  call_for_each<&Jobs::update_job, Empty>(*link_, Effect::changes, requests);
 }
 
 std::vector<KeptJob> JobClient::forget_jobs(const std::vector<JobId>& jobs) {

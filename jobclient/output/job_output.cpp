@@ -15,8 +15,9 @@ enum class AtUnended { pass, follow, stop };
 /// A place in task order, from which printing goes on each time that the job has changed.
 class WalkInOrder {
  public:
-  WalkInOrder(const OutputPlan& plan, AtUnended at_unended, std::optional<TaskNumber> only)
-      : plan_(plan), at_unended_(at_unended), only_(only), next_(only.value_or(0)) {}
+  WalkInOrder(const OutputPlan& plan, AtUnended at_unended, std::optional<TaskNumber> only,
+              std::optional<State> state = {})
+      : plan_(plan), at_unended_(at_unended), only_(only), state_(state), next_(only.value_or(0)) {}
 
   /// Prints all that can be printed now. Returns whether it printed anything.
   bool advance() {
@@ -26,7 +27,8 @@ class WalkInOrder {
       const GetResultsReply page = plan_.client.get_results({.job = plan_.job,
                                                              .order = ResultOrder::by_task,
                                                              .from = next_,
-                                                             .limit = only_ ? 1 : limit});
+                                                             .limit = only_ ? 1 : limit,
+                                                             .state = state_});
       for (const TaskResult& result : page.results) {
         next_ = result.status.task;
         if (is_done()) return printed;
@@ -60,6 +62,7 @@ class WalkInOrder {
   const OutputPlan& plan_;
   const AtUnended at_unended_;
   const std::optional<TaskNumber> only_;
+  const std::optional<State> state_;
   TaskNumber next_;
   std::optional<TaskPrinter> head_;  ///< Of task `next_`, while that is being followed.
 };
@@ -118,8 +121,9 @@ class WalkAsEnded {
 
 }  // namespace
 
-void print_stored(const OutputPlan& plan, std::optional<TaskNumber> task) {
-  WalkInOrder(plan, AtUnended::pass, task).advance();
+void print_stored(const OutputPlan& plan, std::optional<TaskNumber> task,
+                  std::optional<State> state) {
+  WalkInOrder(plan, AtUnended::pass, task, state).advance();
 }
 
 JobStatus print_in_order(const OutputPlan& plan, JobWatcher& watcher,

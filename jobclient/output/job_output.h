@@ -11,8 +11,9 @@
 
 namespace muster::jobclient {
 
-/// What there is now, in task order, of one task or of all.
-void print_stored(const OutputPlan& plan, std::optional<TaskNumber> task);
+/// What there is now, in task order, of one task or of all; with `state`, only of those in it.
+void print_stored(const OutputPlan& plan, std::optional<TaskNumber> task,
+                  std::optional<State> state = {});
 
 /// In task order. With `plan.live`, the first task that has not ended is printed as it writes.
 /// With `task`, that one alone, until it has ended.

@@ -31,6 +31,7 @@ constexpr std::array rules{
     Rule{Role::viewer, "ReflectionProtocol", ""},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_cluster_status"},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_trackers"},
+    Rule{Role::viewer, "JobSubmissionProtocol", "get_tracker_tasks"},
     Rule{Role::viewer, "JobSubmissionProtocol", "find_job"},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_job_status"},
     Rule{Role::viewer, "JobSubmissionProtocol", "get_all_jobs"},

@@ -21,6 +21,8 @@
 namespace muster::jobtracker {
 namespace {
 
+constexpr std::size_t ended_keys_kept = 64;
+
 /// The calls that every client makes as it connects.
 bool is_handshake(std::string_view protocol, std::string_view method) {
   return protocol == JobSubmissionProtocol::id.name &&
@@ -51,6 +53,11 @@ void Users::load(const ClusterRecord& cluster) {
   owner_ = cluster.owner;
   users_.swap(users);
   names_by_selector_.swap(names_by_selector);
+  for (auto& [name, before] : users) {
+    if (users_.contains(name) && users_.at(name).key == before.key) continue;
+    if (with_ended_keys_.size() == ended_keys_kept) with_ended_keys_.pop_front();
+    with_ended_keys_.push_back(std::move(before));
+  }
 }
 
 void Users::set_policy(CallPolicy policy) {
@@ -116,6 +123,17 @@ std::optional<std::string> Users::user_of_token(std::string_view token) const {
     return std::nullopt;
   }
   return found->second;
+}
+
+std::string Users::why_token_ended(std::string_view token) const {
+  const std::shared_lock lock(mutex_);
+  for (const UserRecord& user : with_ended_keys_) {
+    if (!is_token_of_key(token, user.key)) continue;
+    return fmt::format("this token has ended, because an admin has {} {}",
+                       users_.contains(user.name) ? "replaced the key of" : "removed the user",
+                       quote(user.name));
+  }
+  return "";
 }
 
 std::string Users::account_of(std::string_view name) const {

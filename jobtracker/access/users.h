@@ -2,6 +2,7 @@
 /// use it: the server's Readers do on every call.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <shared_mutex>
@@ -43,6 +44,8 @@ class Users {
   /// key. Throws ipc::AccessDenied if there is no such user.
   std::string token_of(std::string_view name, std::optional<uid_t> uid = std::nullopt) const;
   std::optional<std::string> user_of_token(std::string_view token) const;
+  /// For a token that was good since the jobtracker started: why it no longer is. Else empty.
+  std::string why_token_ended(std::string_view token) const;
 
   /// Her OS account or, if she has been given none, her name.
   std::string account_of(std::string_view name) const;
@@ -61,6 +64,7 @@ class Users {
   CallPolicy policy_;
   std::map<std::string, UserRecord, std::less<>> users_;
   std::map<std::string, std::string> names_by_selector_;  ///< See http_token.h.
+  std::deque<UserRecord> with_ended_keys_;                ///< The latest few.
 };
 
 }  // namespace muster::jobtracker

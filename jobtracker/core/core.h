@@ -25,6 +25,7 @@
 #include "jobtracker/base/request.h"
 #include "jobtracker/core/journal/settings.h"
 #include "jobtracker/records/storage.h"
+#include "jobtracker/records/tracker_load.h"
 
 namespace muster::jobtracker {
 
@@ -115,6 +116,8 @@ class Core {
   StoreId store() const;
   Now now() const;
   ListTrackersReply list_trackers(const User& user, const ListTrackersRequest& request) const;
+  /// Throws Refusal if there is no such tasktracker.
+  TrackerLoad tracker_load(const User& user, const TrackerTasksRequest& request) const;
   TrackerCounts count_trackers() const;
   /// How many tasktrackers have each value of that label. Personal ones do not count.
   std::map<std::string, std::size_t> count_trackers_by(const std::string& label) const;

@@ -59,6 +59,7 @@ web::Backend web_backend(const Users& users, const std::string& owner, ipc::Serv
                          JobTracker& job_tracker, RefusalLog& refusals) {
   return {
       .user_of_token = std::bind_front(&Users::user_of_token, &users),
+      .why_token_ended = std::bind_front(&Users::why_token_ended, &users),
       .account_of = std::bind_front(&Users::account_of, &users),
       .call =
           [&server](ipc::Caller caller, std::string_view protocol, std::string_view method,

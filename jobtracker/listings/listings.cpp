@@ -2,91 +2,27 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <limits>
 
 #include "common/command/placeholders.h"
 #include "common/os/system_time.h"
+#include "jobtracker/listings/task_walk.h"
 #include "jobtracker/listings/views.h"
 #include "jobtracker/records/open_job.h"
 
 namespace muster::jobtracker {
 namespace {
 
-constexpr std::uint32_t longest_page = 1000;
-constexpr std::size_t most_item_bytes_of_page = 2 << 20;
 constexpr std::size_t tasks_in_status = 5;
-
-std::size_t page_length(std::uint32_t asked) {
-  return std::clamp<std::uint32_t>(asked, 1, longest_page);
-}
-
-/// The next tasks of a job in order: those that have a record, merged with those that have none.
-/// It reads one page of records, so it may stop short of the job's end.
-class TaskWalk {
- public:
-  using Unrecorded = std::vector<std::pair<const IndexSet*, State>>;
-
-  TaskWalk(StoreReader& store, const JobRecord& job, TaskIndex from, std::size_t limit,
-           std::optional<State> state, Unrecorded unrecorded)
-      : store_(store),
-        job_(job.id),
-        state_(state),
-        position_(from),
-        records_(store.tasks(job.id, from, limit, state)),
-        unrecorded_(std::move(unrecorded)) {}
-
-  std::optional<TaskRecord> next() {
-    if (!records_.empty() && used_ == records_.size() && upcoming_record()) return std::nullopt;
-    std::optional<TaskRecord> task = first_unrecorded();
-    if (used_ < records_.size() && (!task || records_[used_].index < task->index)) {
-      task = std::move(records_[used_++]);
-    }
-    if (task) position_ = task->index + 1;
-    return task;
-  }
-
-  /// The index of the next task that has a record.
-  std::optional<TaskIndex> upcoming_record() {
-    if (used_ < records_.size()) return records_[used_].index;
-    if (records_.empty()) return std::nullopt;
-    const auto further = store_.tasks(job_, position_, 1, state_);
-    if (!further.empty()) return further.front().index;
-    records_.clear();
-    return std::nullopt;
-  }
-
-  std::optional<TaskIndex> upcoming() {
-    const auto recorded = upcoming_record();
-    const auto other = first_unrecorded();
-    return other && (!recorded || other->index < *recorded) ? other->index : recorded;
-  }
-
- private:
-  std::optional<TaskRecord> first_unrecorded() const {
-    std::optional<TaskRecord> first;
-    for (const auto& [indices, state] : unrecorded_) {
-      const auto index = indices->first_from(position_);
-      if (index && (!first || *index < first->index)) first = TaskRecord{job_, *index, state};
-    }
-    return first;
-  }
-
-  StoreReader& store_;
-  JobId job_;
-  std::optional<State> state_;
-  TaskIndex position_;
-  std::vector<TaskRecord> records_;
-  std::size_t used_ = 0;
-  Unrecorded unrecorded_;
-};
 
 void add_results_by_task(StoreReader& store, TaskViewer& viewer, const GetResultsRequest& request,
                          GetResultsReply& reply) {
   const JobRecord& job = viewer.job().record;
   const std::size_t limit = page_length(request.limit);
-  TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, std::nullopt,
-                {{&job.unstarted, State::pending}});
-  for (std::size_t bytes = 0; reply.results.size() < limit && bytes < most_item_bytes_of_page;) {
+  TaskWalk::Unrecorded unsent;
+  if (!request.state) unsent.emplace_back(&job.unstarted, State::pending);
+  TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, request.state,
+                std::move(unsent));
+  for (std::size_t bytes = 0; reply.results.size() < limit && bytes < most_bytes_of_page;) {
     const auto task = walk.next();
     if (!task) break;
     const TaskStatus& status = reply.results.emplace_back(viewer.result(*task)).status;
@@ -119,7 +55,7 @@ void add_every_task(StoreReader& store, TaskViewer& viewer, const GetResultsRequ
   const auto unrecorded = job.unrecorded();
   TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, std::nullopt,
                 {unrecorded.begin(), unrecorded.end()});
-  for (std::size_t bytes = 0; reply.results.size() < limit && bytes < most_item_bytes_of_page;) {
+  for (std::size_t bytes = 0; reply.results.size() < limit && bytes < most_bytes_of_page;) {
     const auto task = walk.next();
     if (!task) break;
     bytes += add_result(viewer, *task, request.order, reply);
@@ -138,7 +74,7 @@ void add_results_by_end(StoreReader& store, TaskViewer& viewer, const GetResults
        store.tasks_by_end(job.id, request.from, page_length(request.limit))) {
     bytes += add_result(viewer, task, request.order, reply);
     reply.next = task.end_order;
-    if (bytes >= most_item_bytes_of_page) break;
+    if (bytes >= most_bytes_of_page) break;
   }
   reply.more = !reply.results.empty() && reply.next < job.last_end_order;
 }
@@ -160,7 +96,7 @@ void add_unstarted_ends(TaskViewer& viewer, const GetResultsRequest& request,
   auto index = unseen.first_from(0);
   for (std::size_t bytes = 0;
        index && !reply.more && reply.results.size() < page_length(request.limit) &&
-       bytes < most_item_bytes_of_page;
+       bytes < most_bytes_of_page;
        index = unseen.first_from(*index + 1)) {
     const State state = job.killed_unstarted.contains(*index) ? State::killed : State::skipped;
     bytes += add_result(viewer, {job.id, *index, state}, request.order, reply);
@@ -206,7 +142,7 @@ ListJobsReply list_ended_jobs(StoreReader& store, const User& user,
 
 ListJobsReply list_jobs(StoreReader& store, const User& user, const ListJobsRequest& request) {
   if (request.ended_since) return list_ended_jobs(store, user, request);
-  const JobId from = request.from.value_or(JobId{std::numeric_limits<std::uint64_t>::max()});
+  const JobId from = request.from.value_or(highest_job_id);
   ListJobsReply reply{.now = now().wall};
   for (const StoredJob& job : store.jobs(from, page_length(request.limit), request.state)) {
     reply.jobs.push_back(job_view(job, user));
@@ -283,31 +219,6 @@ JobTemplate job_template(StoreReader& store, const User& user, JobId id) {
   found.program.files.clear();
   found.program.map_reduce.reset();  // It has a key.
   return found;
-}
-
-ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request) {
-  TaskViewer viewer(store, user, request.job);
-  const JobRecord& job = viewer.job().record;
-  ListTasksReply reply;
-  TaskWalk::Unrecorded unrecorded;
-  for (const auto& [indices, state] : job.unrecorded()) {
-    if (request.state.value_or(state) != state || indices->empty()) continue;
-    if (!request.unsent_as_ranges) {
-      unrecorded.emplace_back(indices, state);
-    } else if (request.from == 0) {
-      reply.unsent.push_back({state, viewer.numbering().ranges(*indices)});
-    }
-  }
-  const std::size_t limit = page_length(request.limit);
-  TaskWalk walk(store, job, viewer.numbering().index_from(request.from), limit, request.state,
-                std::move(unrecorded));
-  for (std::size_t bytes = 0; reply.tasks.size() < limit && bytes < most_item_bytes_of_page;) {
-    const auto task = walk.next();
-    if (!task) break;
-    bytes += reply.tasks.emplace_back(viewer.status(*task)).item.size();
-  }
-  if (const auto index = walk.upcoming()) reply.next = viewer.numbering().number(*index);
-  return reply;
 }
 
 GetResultsReply list_results(StoreReader& store, const User& user,

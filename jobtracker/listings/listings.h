@@ -9,17 +9,23 @@
 #include <muster/common/usage_messages.h>
 
 #include "jobtracker/base/request.h"
+#include "jobtracker/listings/name_index.h"
+#include "jobtracker/records/tracker_load.h"
 #include "jobtracker/store/read/store_reader.h"
 
 namespace muster::jobtracker {
 
 ListJobsReply list_jobs(StoreReader& store, const User& user, const ListJobsRequest& request);
+/// For a request that has a filter.
+ListJobsReply search_jobs(StoreReader& store, NameIndex& names, const User& user,
+                          const ListJobsRequest& request);
 FindJobReply find_jobs(StoreReader& store, const User& user, const FindJobRequest& request);
 JobStatus job_status(StoreReader& store, const User& user, JobId id);
 /// job_status() with the job's paths and dependencies, which cost further reads.
 JobStatus detailed_job_status(StoreReader& store, const User& user, JobId id);
 JobTemplate job_template(StoreReader& store, const User& user, JobId id);
 ListTasksReply list_tasks(StoreReader& store, const User& user, const ListTasksRequest& request);
+TrackerTasksReply list_tracker_tasks(StoreReader& store, const User& user, TrackerLoad load);
 GetResultsReply list_results(StoreReader& store, const User& user,
                              const GetResultsRequest& request);
 

@@ -4,18 +4,13 @@
 
 #include "common/command/placeholders.h"
 #include "common/os/system_time.h"
+#include "common/text/usage_error.h"
 
 namespace muster::jobtracker {
 namespace {
 
 std::optional<std::string> if_inline(const StreamResult& stream) {
   return stream.data.size() == stream.size ? std::optional(stream.data) : std::nullopt;
-}
-
-std::string stderr_tail_of(const AttemptResult& result) {
-  const std::string& all = result.err.data;
-  return all.empty() ? result.stderr_tail
-                     : all.substr(all.size() - std::min(all.size(), max_stderr_tail));
 }
 
 }  // namespace
@@ -59,7 +54,8 @@ JobStatus job_view(const StoredJob& job, const User& user) {
       .memory_claim = knows_claim ? first_memory_claim(record.options, record.memory) : 0,
       .memory_reruns = sees_all ? record.memory.reruns : 0,
       .open = record.is_growing(),
-      .awaits_jobs = definition.has_dependencies && !record.released && !has_ended(record.state)};
+      .awaits_jobs = definition.has_dependencies && !record.released && !has_ended(record.state),
+      .calls = definition.array.calls};
 }
 
 const AttemptRecord* attempt_to_show(const TaskRecord& task) {
@@ -68,6 +64,18 @@ const AttemptRecord* attempt_to_show(const TaskRecord& task) {
       std::find_if(task.attempts.rbegin(), task.attempts.rend(),
                    [](const AttemptRecord& attempt) { return attempt.started.has_value(); });
   return latest == task.attempts.rend() ? nullptr : &*latest;
+}
+
+const Item& item_of(const JobDefinition& job, TaskIndex index, ItemCursor& items) {
+  static const Item none;
+  const bool is_reducer = job.array.reducers > 0 && index >= job.array.items;
+  return job.item_list == ItemListId{} || is_reducer ? none : items.at(job.item_list, index);
+}
+
+FailureCause cause_of_failure(const JobDefinition& job, const TaskRecord& task, ItemCursor& items) {
+  const AttemptRecord* attempt = attempt_to_show(task);
+  return cause_of(attempt != nullptr ? attempt->result : AttemptResult{},
+                  item_of(job, task.index, items));
 }
 
 Duration elapsed_of(const AttemptRecord& attempt, Timestamp now) {
@@ -156,10 +164,28 @@ TaskStatus TaskViewer::brief_status(const TaskRecord& task) {
 }
 
 std::vector<std::string> TaskViewer::item_values(const TaskRecord& task) {
-  const JobDefinition& job = job_.definition;
-  const bool is_reducer = job.array.reducers > 0 && task.index >= job.array.items;
-  if (!sees_all_ || job.item_list == ItemListId{} || is_reducer) return {};
-  return items_.at(job.item_list, task.index).values;
+  return sees_all_ ? item_of(job_.definition, task.index, items_).values
+                   : std::vector<std::string>{};
+}
+
+FailureCause TaskViewer::cause(const TaskRecord& task) {
+  return cause_of_failure(job_.definition, task, items_);
+}
+
+std::string TaskViewer::command(const TaskRecord& task) {
+  const ArraySpec array = current_array(job_.definition, job_.record);
+  if (!sees_all_ || array.calls) return "";
+  try {
+    if (!command_) {
+      Program program = store_.own_program(task.job);
+      program.task_env.clear();  // Variables may hold secrets.
+      command_.emplace(program, array);
+    }
+    return shell_line(command_->expand(numbering_.number(task.index),
+                                       item_of(job_.definition, task.index, items_)));
+  } catch (const UsageError&) {
+    return "";  // Then the task fails, and its error says why.
+  }
 }
 
 TaskResult TaskViewer::result(const TaskRecord& task) {

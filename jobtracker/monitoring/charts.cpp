@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string_view>
+#include <numeric>
+#include <tuple>
 
 #include "jobtracker/listings/views.h"
 
@@ -15,21 +16,6 @@ constexpr std::size_t most_failure_groups = 20;
 constexpr std::size_t most_bins = 24;
 /// If the longest duration is this many times the shortest, equal bins would hide the short ones.
 constexpr double spread_for_logarithmic_bins = 50;
-
-/// The message without its quoted names, its paths and its numbers.
-std::string normalized_error(std::string_view error) {
-  std::string normalized;
-  while (!error.empty()) {
-    const char first = error.front();
-    const bool quoted = first == '\'' || first == '"';
-    const std::string_view word =
-        error.substr(0, error.find(' ', quoted ? std::min(error.find(first, 1), error.size()) : 0));
-    if (!quoted && word.find_first_of("/0123456789") == std::string_view::npos) normalized += word;
-    normalized += ' ';
-    error.remove_prefix(std::min(word.size() + 1, error.size()));
-  }
-  return normalized;
-}
 
 }  // namespace
 
@@ -90,11 +76,13 @@ DurationHistogram histogram_of(std::vector<Duration> durations) {
   const auto percentile = [&](std::size_t percent) {
     return durations[(durations.size() * percent + 99) / 100 - 1];
   };
-  DurationHistogram histogram{.tasks = durations.size(),
-                              .shortest = durations.front(),
-                              .median = percentile(50),
-                              .percentile_95 = percentile(95),
-                              .longest = durations.back()};
+  DurationHistogram histogram{
+      .tasks = durations.size(),
+      .shortest = durations.front(),
+      .median = percentile(50),
+      .percentile_95 = percentile(95),
+      .longest = durations.back(),
+      .mean = std::reduce(durations.begin(), durations.end(), Duration{}) / std::ssize(durations)};
 
   const Duration end = histogram.longest + Duration{1};
   const auto low = static_cast<double>(std::max(histogram.shortest, Duration{1}).count());
@@ -116,13 +104,15 @@ DurationHistogram histogram_of(std::vector<Duration> durations) {
   return histogram;
 }
 
-void FailureGroups::add(TaskNumber number, const AttemptResult& result) {
-  FailureGroup& group = groups_[{result.exit_code, result.signal, normalized_error(result.error)}];
+void FailureGroups::add(TaskNumber number, const AttemptResult& result, const FailureCause& cause) {
+  FailureGroup& group = groups_[cause.id];
   if (group.tasks == 0) {
     group = {.exit_code = result.exit_code,
              .signal = result.signal,
              .error = result.error,
-             .example = number};
+             .example = number,
+             .message = cause.message,
+             .cause = cause.id};
   }
   ++group.tasks;
 }

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include <muster/common/job_overview.h>
 
+#include "jobtracker/listings/failure_cause.h"
 #include "jobtracker/records/records.h"
 #include "jobtracker/records/task_numbering.h"
 
@@ -47,13 +47,11 @@ DurationHistogram histogram_of(std::vector<Duration> durations);
 class FailureGroups {
  public:
   /// Call it in order of task number.
-  void add(TaskNumber number, const AttemptResult& result);
+  void add(TaskNumber number, const AttemptResult& result, const FailureCause& cause);
   void move_into(JobOverview& overview);
 
  private:
-  using Cause = std::tuple<std::optional<std::int32_t>, std::optional<std::string>, std::string>;
-
-  std::map<Cause, FailureGroup> groups_;
+  std::map<std::string, FailureGroup> groups_;
 };
 
 }  // namespace muster::jobtracker

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "jobtracker/records/records.h"
+#include "jobtracker/listings/views.h"
 
 namespace muster::jobtracker {
 namespace {
@@ -15,8 +15,9 @@ constexpr int records_per_step = 100;
 }  // namespace
 
 JobSurvey::JobSurvey(StoredJob job, std::uint32_t buckets, Timestamp now)
-    : job_(std::move(job.record)),
-      numbering_(current_array(job.definition, job_)),
+    : definition_(std::move(job.definition)),
+      job_(std::move(job.record)),
+      numbering_(current_array(definition_, job_)),
       overview_{.job = job_.id, .revision = job_.revision, .taken = now, .tasks = job_.counts},
       map_(numbering_, buckets),
       failure_sample_(job_.counts.failed, most_sampled) {
@@ -80,11 +81,13 @@ void JobSurvey::mark(TaskIndex index, State state) {
 }
 
 void JobSurvey::read_some(StoreReader& store) {
+  if (!store.job(job_.id)) return to_read_.clear();  // It has been forgotten.
+  ItemCursor items(store);
   for (int budget = records_per_step; budget > 0 && !to_read_.empty(); --budget) {
     const auto [index, uses] = *to_read_.begin();
     to_read_.erase(to_read_.begin());
     const std::vector<TaskRecord> found = store.tasks(job_.id, index, 1, std::nullopt);
-    if (found.empty() || found.front().index != index) continue;  // The job has been forgotten.
+    if (found.empty() || found.front().index != index) continue;
     const TaskRecord& task = found.front();
     const TaskNumber number = numbering_.number(index);
     if (uses.timeline) timeline_.add(number, task, overview_.taken);
@@ -94,7 +97,9 @@ void JobSurvey::read_some(StoreReader& store) {
     if (uses.duration && (failed || task.state == State::succeeded)) {
       durations_.push_back(accepted.elapsed);
     }
-    if (uses.failure && failed) failures_.add(number, accepted.result);
+    if (uses.failure && failed) {
+      failures_.add(number, accepted.result, cause_of_failure(definition_, task, items));
+    }
   }
 }
 

@@ -37,6 +37,7 @@ class JobSurvey {
   void choose_sample();
   void read_some(StoreReader& store);
 
+  JobDefinition definition_;
   JobRecord job_;
   TaskNumbering numbering_;
   JobOverview overview_;

@@ -25,7 +25,9 @@ void PipelineSurvey::visit(StoreReader& store, JobId id) {
   const auto job = store.job(id);
   if (!job && id == start_) throw no_such_job(id);
   if (!job) return;
-  jobs_[id] = {id, job->definition.name, job->record.state, job->record.counts};
+  const JobRecord& record = job->record;
+  jobs_[id] = {id, job->definition.name, record.state, record.counts,
+               record.options.hold && !has_ended(record.state)};
   for (const auto& [child, parent, kind] : store.dependencies_around(id, most_edges_of_job)) {
     const JobId other = child == id ? parent : child;
     if (!seen_.contains(other) && seen_.size() == most_pipeline_jobs) {

@@ -344,13 +344,15 @@ struct TrackerRecord {
   std::string suspension_cause;
   bool left = false;  ///< With `lost`: it took its leave, and is kept only since it is drained.
   Registrant registrant;
+  std::optional<Timestamp> lost_at;  ///< These two with `lost`.
+  std::optional<Timestamp> last_heard;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(session) & BOOST_NVP(link) & BOOST_NVP(info) & BOOST_NVP(joined) &
         BOOST_NVP(lost) & BOOST_NVP(draining) & BOOST_NVP(suspended_until) &
         BOOST_NVP(suspensions) & BOOST_NVP(lifetime) & BOOST_NVP(suspension_cause) &
-        BOOST_NVP(left) & BOOST_NVP(registrant);
+        BOOST_NVP(left) & BOOST_NVP(registrant) & BOOST_NVP(lost_at) & BOOST_NVP(last_heard);
   }
 };
 

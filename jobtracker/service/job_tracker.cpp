@@ -97,6 +97,14 @@ ListTrackersReply JobTracker::get_trackers(ListTrackersRequest request) {
   return driver_.core().list_trackers(users_.caller(), request);
 }
 
+ipc::Future<TrackerTasksReply> JobTracker::get_tracker_tasks(TrackerTasksRequest request) {
+  const User user = users_.caller();
+  TrackerLoad load = for_caller([&] { return driver_.core().tracker_load(user, request); });
+  return store_.list(pages_line, [user, load = std::move(load)](StoreReader& store) {
+    return list_tracker_tasks(store, user, load);
+  });
+}
+
 ipc::Future<FindJobReply> JobTracker::find_job(FindJobRequest request) {
   return find_job_of(users_.caller(), std::move(request));
 }
@@ -115,9 +123,11 @@ ipc::Future<JobStatus> JobTracker::get_job_status(JobRequest request) {
 }
 
 ipc::Future<ListJobsReply> JobTracker::get_all_jobs(ListJobsRequest request) {
-  return store_.list(pages_line, [user = users_.caller(), request](StoreReader& store) {
-    return list_jobs(store, user, request);
-  });
+  return store_.list(
+      pages_line, [user = users_.caller(), request, names = names_](StoreReader& store) {
+        return request.filter == JobFilter{} ? list_jobs(store, user, request)
+                                             : search_jobs(store, *names, user, request);
+      });
 }
 
 ipc::Future<JobStatus> JobTracker::wait_for_job(WaitForJobRequest request) {

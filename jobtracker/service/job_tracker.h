@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include <muster/common/admin_operations_protocol.h>
@@ -12,6 +13,7 @@
 
 #include "common/protocol/inter_tracker_protocol.h"
 #include "jobtracker/access/users.h"
+#include "jobtracker/listings/name_index.h"
 #include "jobtracker/service/core_driver.h"
 #include "jobtracker/service/input_relay.h"
 #include "jobtracker/service/urgent_kills.h"
@@ -35,6 +37,7 @@ class JobTracker final : public ipc::Endpoint,
 
   ClusterStatus get_cluster_status(Empty request) override;
   ListTrackersReply get_trackers(ListTrackersRequest request) override;
+  ipc::Future<TrackerTasksReply> get_tracker_tasks(TrackerTasksRequest request) override;
   ipc::Future<UploadItemsReply> upload_items(UploadItemsRequest request) override;
   ipc::Future<SubmittedJob> submit_job(SubmitJobRequest request) override;
   ipc::Future<SubmitWorkflowReply> submit_workflow(SubmitWorkflowRequest request) override;
@@ -95,6 +98,8 @@ class JobTracker final : public ipc::Endpoint,
 
   StoreThread& store_;
   const Users& users_;
+  /// Shared with the listings, which may outlive this.
+  std::shared_ptr<NameIndex> names_ = std::make_shared<NameIndex>();
   CoreDriver driver_;
   UrgentKills urgent_kills_;
   InputRelay inputs_{*this};

@@ -54,7 +54,10 @@ Response unauthorized(const std::string& reason) {
             reason + "; send `Authorization: Bearer TOKEN`, with that of `jobclient dashboard`"});
 }
 
-Response invalid_token() { return unauthorized("the token is not, or no longer, a user's"); }
+Response invalid_token(const std::string& why_ended) {
+  if (why_ended.empty()) return unauthorized("the token is not, or no longer, a user's");
+  return error_response(401, {ipc::ErrorCode::access_denied, why_ended, "token_ended"});
+}
 
 Response no_such_path(const Request& request) {
   return error_response(
@@ -112,7 +115,7 @@ std::optional<Response> Site::check_api_head(Request& head) const {
   const std::string token = token_in(head);
   if (token.empty()) return unauthorized("the request has no token");
   auto user = backend_.user_of_token(token);
-  if (!user) return invalid_token();
+  if (!user) return invalid_token(backend_.why_token_ended(token));
   head.user = std::move(*user);
   if (const auto reason = head.plain_on_loopback
                               ? why_refused_on_loopback(head, token, backend_.account_of(head.user))
@@ -159,17 +162,18 @@ ipc::Future<Response> Site::answer(Request request) {
   }
 
   // A key can be revoked while the body arrives, and while the call is held.
-  const auto is_revoked = [user_of_token = backend_.user_of_token, token = token_in(request)] {
-    return !user_of_token(token);
+  const auto refusal = [user_of = backend_.user_of_token, why_ended = backend_.why_token_ended,
+                        token = token_in(request)] {
+    return user_of(token) ? std::nullopt : std::optional(invalid_token(why_ended(token)));
   };
-  if (is_revoked()) return ipc::make_ready_future(invalid_token());
+  if (const auto refused = refusal()) return ipc::make_ready_future(*refused);
   const auto result =
       request.path == metrics_path ? metrics(request) : call_method(std::move(request));
   const ipc::Promise<Response> promise;
   promise.forward_cancel_to(result);
-  result.on_complete([promise, is_revoked](ipc::Future<Response> done) {
-    promise.set_from(
-        [&] { return done.error() && is_revoked() ? invalid_token() : std::move(done).get(); });
+  result.on_complete([promise, refusal](ipc::Future<Response> done) {
+    const auto refused = done.error() ? refusal() : std::nullopt;
+    promise.set_from([&] { return refused ? *refused : std::move(done).get(); });
   });
   return promise.last_future();
 }

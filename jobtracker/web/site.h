@@ -16,6 +16,8 @@ namespace muster::jobtracker::web {
 struct Backend {
   /// For any thread.
   std::function<std::optional<std::string>(std::string_view token)> user_of_token;
+  /// For any thread. Empty for a token that is not known to have been good.
+  std::function<std::string(std::string_view token)> why_token_ended;
   std::function<std::string(std::string_view user)> account_of;
   /// Authorizes a call and runs it, with JSON in and out.
   std::function<ipc::Future<std::string>(ipc::Caller caller, std::string_view protocol,

@@ -43,7 +43,10 @@ std::string_view search_path(const CStrings& environment) {
 }
 
 /// A space in the program's name usually means that the user gave a whole command line as one word.
-std::string_view shell_hint(const std::string& program) {
+std::string shell_hint(const std::string& program) {
+  if (struct stat file{}; ::stat(program.c_str(), &file) == 0 && S_ISREG(file.st_mode)) {
+    return "; for the file in its folder, write ./" + muster::printable(program);
+  }
   return program.find(' ') == std::string::npos ? "" : "; for a command line, use --shell or sh -c";
 }
 

@@ -41,13 +41,19 @@ TEST(Units, DurationsAreRead) {
   EXPECT_EQ(parse_duration("250ms"), 250ms);
   EXPECT_EQ(parse_duration("0.29"), 290ms);
   EXPECT_EQ(parse_duration("1h30m"), 90min);
+  EXPECT_EQ(parse_duration("00:10:00"), 10min);
+  EXPECT_EQ(parse_duration("100:00:01"), 100h + 1s);
+  EXPECT_EQ(parse_duration("2-12:00:05"), 60h + 5s);
+  EXPECT_EQ(parse_duration("2-12"), 60h);
+  EXPECT_THAT([] { parse_duration("10:00"); }, is_refused("write 10h00m or 10m00s"));
   EXPECT_EQ(parse_duration("1.5H"), 90min);
   EXPECT_EQ(parse_duration("2d 1s"), 48h + 1s);
   EXPECT_EQ(parse_duration("3650d"), std::chrono::days{3650});
 }
 
 TEST(Units, BadDurationsAreRefused) {
-  for (const char* text : {"", "s", "-5s", "5x", "1h30", "1m1h", "1s1s", "1..2", "1e3", "1:30"}) {
+  for (const char* text :
+       {"", "s", "-5s", "5x", "1h30", "1m1h", "1s1s", "1..2", "1e3", "1:2:3:4", "1::3"}) {
     EXPECT_THAT([&] { parse_duration(text); }, is_refused("'"s + text + "' is not a duration"));
   }
   for (const char* text : {"3650d1ms", "18446744073709551617"}) {

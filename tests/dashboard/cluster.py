@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -25,44 +27,64 @@ def eventually(condition: Callable[[], Any], what: str) -> Any:
 
 class Cluster:
     def __init__(self) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="muster-")
-        self._trackers: list[subprocess.Popen[bytes]] = []
-        self.folder = Path(self._scratch.name)
+        self.cleanups = ExitStack()
+        self.folder = Path(self.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="muster-")))
+        self.trackers: dict[str, subprocess.Popen[bytes]] = {}
+        self.flags: list[str] = []  # Of the jobtracker.
+        self._daemons: list[subprocess.Popen[bytes]] = []
         self._environment = {
-            "PATH": f"{PROGRAMS}:/usr/bin:/bin",
+            "PATH": f"{PROGRAMS}:{os.environ['PATH']}",
             "HOME": str(self.folder),
             "MUSTER_DIR": str(self.folder / "state"),
         }
+        try:
+            self.set_up()
+        except BaseException:
+            self.close()
+            raise
+
+    def set_up(self) -> None:
         self.start_jobtracker()
 
+    def after_sign_in(self) -> None:
+        pass
+
     def close(self) -> None:
-        for daemon in [*self._trackers, self._jobtracker]:
+        # The tasktrackers first, and the database last.
+        for daemon in [*self.trackers.values(), *reversed(self._daemons)]:
+            daemon.send_signal(signal.SIGCONT)
             daemon.terminate()
             daemon.wait(PATIENCE)
-        self._scratch.cleanup()
+        self.cleanups.close()
 
-    def _start(self, *words: str) -> subprocess.Popen[bytes]:
+    def start(self, *words: str) -> subprocess.Popen[bytes]:
         with open(self.folder / "daemons.log", "ab") as log:
-            return subprocess.Popen(words, env=self._environment, stdout=log, stderr=log)
+            self._daemons.append(subprocess.Popen(words, env=self._environment, stdout=log, stderr=log))
+        return self._daemons[-1]
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             ["jobclient", *arguments], env=self._environment, cwd=self.folder,
             stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
 
-    def start_jobtracker(self) -> None:
-        self._jobtracker = self._start("jobtracker")
+    def start_jobtracker(self, *flags: str) -> None:
+        self.jobtracker = self.start("jobtracker", *self.flags, *flags)
+        self.await_jobtracker()
+
+    def await_jobtracker(self) -> None:
         eventually(lambda: self._run("list").returncode == 0, "the jobtracker")
 
     def stop_jobtracker(self) -> None:
-        self._jobtracker.terminate()
-        self._jobtracker.wait(PATIENCE)
+        self.jobtracker.terminate()
+        self.jobtracker.wait(PATIENCE)
 
     def start_tasktracker(self, name: str, *flags: str) -> None:
-        work = self.folder / f"work-{len(self._trackers)}"
-        self._trackers.append(
-            self._start("tasktracker", "--name", name, "--work-dir", str(work), *flags))
-        eventually(lambda: len(self.json("trackers")) == len(self._trackers), "the tasktracker")
+        work = self.folder / f"work-{len(self.trackers)}"
+        self.trackers[name] = self.start("tasktracker", "--name", name, "--work-dir", str(work), *flags)
+        eventually(lambda: len(self.json("trackers")) == len(self.trackers), "the tasktracker")
+
+    def link(self, *options: str) -> str:
+        return self.jobclient(*options, "dashboard")
 
     def jobclient(self, *arguments: str) -> str:
         result = self._run(*arguments)

@@ -1,29 +1,15 @@
-#!/usr/bin/python3
-"""Uses the dashboard as a person would, in Chromium, against the real programs."""
+"""Uses the dashboard as a person would, in a browser, against the real programs."""
 
 import os
-import shutil
-import sys
 import threading
-import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from browser import NARROW, WIDE, Browser
-from cluster import Cluster, eventually
+from browser import NARROW
+from cluster import eventually
+from fixture import DashboardTest, card, until
 from selenium.webdriver import ActionChains
 from squatter import squat
-
-SKIPPED = 77
-
-
-def until(file):
-    """A script's line that waits for the test to make the file."""
-    return f"until [ -e {file} ]; do sleep 0.05; done"
-
-
-def card(title):
-    return f"[aria-label='{title}']"
 
 
 class BlankPage(BaseHTTPRequestHandler):
@@ -44,28 +30,6 @@ class Redirector(BlankPage):
         self.send_response(307)
         self.send_header("Location", "/rpc/JobSubmissionProtocol/kill_job")
         self.end_headers()
-
-
-class DashboardTest(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def setUp(self):
-        self.cluster = Cluster()
-        self.addCleanup(self.cluster.close)
-        self.link = self.cluster.jobclient("dashboard")
-        self.browser.look(WIDE)
-        self.browser.sign_in(self.link)
-
-    def tearDown(self):
-        self.browser.driver.get("about:blank")
-        self.assertEqual(self.browser.errors(), [])
-
-    def make(self, *files):
-        for file in files:
-            (self.cluster.folder / file).touch()
 
 
 class Jobs(DashboardTest):
@@ -256,11 +220,11 @@ class Pages(DashboardTest):
         places = {
             "/": {"td a": markup},
             "/jobs": {"td a": markup},
-            "/trackers": {"td b": markup},
+            "/trackers": {"td a": markup},
             f"/jobs/{job}": {"h1": markup, ".timeline a": markup, ".pipeline b": markup,
-                             ".failures pre": shown, "#tasks td span": shown},
+                             ".failures pre": markup, "#tasks td": shown},
             f"/jobs/{job}/tasks/1": {".trail a": markup, ".callout": "onerror", "td a": markup,
-                                     ".facts code": shown, ".log": shown + "\nend"},
+                                     ".facts code": shown, ".log": markup + "\nend"},
         }
         for address, expected in places.items():
             browser.go(address)
@@ -275,7 +239,8 @@ class Pages(DashboardTest):
         job = cluster.submit(f"echo {'x' * 300} >&2; false", "--name", "w" * 100, "--array=1-3")
         cluster.wait(job)
         browser.look(NARROW, "dark")
-        for address in ["/", "/jobs", f"/jobs/{job}", f"/jobs/{job}/tasks/1", "/trackers", "/rpc"]:
+        for address in ["/", "/jobs", f"/jobs/{job}", f"/jobs/{job}/tasks/1", "/trackers",
+                        f"/trackers/{'n' * 60}", "/usage", "/rpc"]:
             browser.go(address)
             width = browser.script("return document.documentElement.scrollWidth")
             self.assertLessEqual(width, NARROW, address)
@@ -535,10 +500,3 @@ class TakenPort(DashboardTest):
         self.take_the_port("return fetch('/main.js').then((reply) => reply.text())")
         self.open_the_dashboard_again()
         self.assert_no_harm()
-
-
-if __name__ == "__main__":
-    if not shutil.which("chromium"):
-        print("These tests need chromium and chromedriver on the PATH.")
-        sys.exit(SKIPPED)
-    unittest.main(verbosity=2)

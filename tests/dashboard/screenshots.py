@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""screenshots.py FOLDER: pictures of every page: empty and busy, wide and narrow, light and dark.
+"""screenshots.py FOLDER: pictures of every page: empty and busy, at three widths, light and dark.
 
 Its jobs only sleep, for about a minute. docs/dashboard.png is the top of busy-job-wide-light.
 """
@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from browser import NARROW, WIDE, Browser
+from browser import MEDIUM, NARROW, WIDE, Chromium
 from cluster import Cluster, eventually
 
 ALIGN = """#!/bin/bash
@@ -20,14 +20,18 @@ done
 if [ $(($1 % 97)) = 0 ]; then echo "$1.fastq: truncated at read $(($1 * 311))" >&2; exit 2; fi
 if [ $1 = 150 ]; then kill -SEGV $$; fi
 """
+FIT = """import sys
+print("\\033[32mloading\\033[0m 10%\\r\\033[32mloading\\033[0m 100%", file=sys.stderr)
+open(sys.argv[1]), float(sys.argv[2])
+"""
 
 
-def photograph(browser: Browser, prefix: Path, pages: dict[str, str]) -> None:
+def photograph(browser: Chromium, prefix: Path, pages: dict[str, str]) -> None:
     for name, address in pages.items():
         browser.go(address)
         if name == "rpc":  # Its charts begin with the second refresh.
             eventually(lambda: len(browser.texts(".line")) > 2, "the charts")
-        for shape, width in {"wide": WIDE, "narrow": NARROW}.items():
+        for shape, width in {"wide": WIDE, "medium": MEDIUM, "narrow": NARROW}.items():
             for scheme in ["light", "dark"]:
                 browser.look(width, scheme)
                 Path(f"{prefix}-{name}-{shape}-{scheme}.png").write_bytes(browser.picture())
@@ -58,21 +62,37 @@ def make_busy(cluster: Cluster) -> str:
     return align
 
 
+def fail_some_rows(cluster: Cluster) -> str:
+    (cluster.folder / "fit.py").write_text(FIT)
+    (cluster.folder / "rows.csv").write_text(
+        "sample,path,rate\nliver,fit.py,0.1\nkidney,/data/cohort-2/kidney.parquet,0.1\n"
+        "lung,fit.py,fast\nheart,fit.py,0.3\n")
+    job = cluster.jobclient("submit", "--name=fit-models", "--priority=1", "--csv=rows.csv",
+                            "python3", "fit.py", "{path}", "{rate}")
+    cluster.wait(job)
+    return job
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    with closing(Cluster()) as cluster, closing(Browser()) as browser:
+    with closing(Cluster()) as cluster, closing(Chromium()) as browser:
         link = cluster.jobclient("dashboard")
         browser.driver.get(link.split("#")[0])
         photograph(browser, folder / "empty", {"sign-in": "/"})
         browser.sign_in(link)
-        pages = {"cluster": "/", "jobs": "/jobs", "trackers": "/trackers", "rpc": "/rpc"}
+        pages = {"cluster": "/", "jobs": "/jobs", "trackers": "/trackers", "usage": "/usage",
+                 "rpc": "/rpc"}
         photograph(browser, folder / "empty", pages)
         job = cluster.submit("echo {}", "--name=hello", "--array=1-20")
         photograph(browser, folder / "empty",
                    {"job": f"/jobs/{job}", "task": f"/jobs/{job}/tasks/1"})
         job = make_busy(cluster)
+        table = fail_some_rows(cluster)
+        cluster.trackers.pop("node3").kill()
         photograph(browser, folder / "busy",
-                   {"job": f"/jobs/{job}", "task": f"/jobs/{job}/tasks/97", **pages})
+                   {"job": f"/jobs/{job}", "task": f"/jobs/{job}/tasks/97",
+                    "table": f"/jobs/{table}", "row": f"/jobs/{table}/tasks/2",
+                    "tracker": "/trackers/gpu1", **pages})
         if errors := browser.errors():
             sys.exit("\n".join(errors))
 

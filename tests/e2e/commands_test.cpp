@@ -35,7 +35,7 @@ TEST_F(Usage, EachMistakeGetsOneMessageAndMakesNoJob) {
   scratch.write("damaged.json", "{");
   const std::vector<std::pair<Words, std::string>> mistakes = {
       {{}, "no command"},
-      {{"lst"}, "'lst'"},
+      {{"lst"}, "'lst' is not a command; write `jobclient list`"},
       {{"admin", "reboot"}, "'reboot'"},
       {{"list", "--bogus"}, "--bogus"},
       {{"list", "extra"}, "'extra'"},
@@ -48,7 +48,7 @@ TEST_F(Usage, EachMistakeGetsOneMessageAndMakesNoJob) {
       {{"list", "--access", "absent.json"}, "absent.json"},
       {{"list", "--access", "damaged.json"}, "damaged.json"},
       {{"list", "--connect-timeout", "soon"}, "'soon'"},
-      {{"status"}, "JOB"},
+      {{"kill"}, "JOB"},
       {{"status", "41"}, "41"},
       {{"status", "last"}, "last"},
       {{"status", ""}, "''"},
@@ -61,7 +61,7 @@ TEST_F(Usage, EachMistakeGetsOneMessageAndMakesNoJob) {
       {{"alloc", "add", "slurm", "--resource", "gpu:many"}, "--resource: 'many'"},
       {{"alloc", "add", "slurm", "--label", "a=1", "--label", "a=2"}, "'a' is given twice"},
       {{"submit"}, "command"},
-      {{"submit", "ls", "-h"}, "put -- before"},
+      {{"submit", "--file", "a.txt", "b.txt", "--", "true"}, "'b.txt' stands among"},
       {{"submit", "--time-limit", "5 parsecs", "--", "true"}, "--time-limit"},
       {{"submit", "--after", "41", "--", "true"}, "41"},
       {{"submit", "--array", "5-1", "--", "true"}, "5-1"},

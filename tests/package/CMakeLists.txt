@@ -15,6 +15,8 @@ endfunction()
 
 add_script_test(ManPages.RenderCleanlyAndLoseNoWord e2e man_pages_test.sh)
 add_script_test(InstalledDocs.LinkOnlyToEachOther unit doc_links_test.sh)
+add_script_test(Manual.TutorialPrintsWhatItShows e2e tutorial_test.py)
+add_script_test(Manual.EveryCommandLineIsAccepted e2e manual_test.py)
 add_script_test(Completion.WorksInBash e2e completion_test.sh bash)
 add_script_test(Completion.WorksInZsh e2e completion_test.sh zsh)
 add_script_test(SystemdUnits.PassVerify e2e units_test.sh pass_verify)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 #include <utility>
 
 #include "common/protocol/limits.h"
+#include "common/text/spelling.h"
 #include "common/text/text.h"
 
 namespace muster::jobclient {
@@ -24,20 +24,6 @@ std::string letters_and_digits(std::string_view name) {
 
 std::string first_word(std::string_view name) {
   return lower_case({name.begin(), std::ranges::find_if_not(name, is_word_character)});
-}
-
-/// The Levenshtein distance.
-std::size_t edit_distance(std::string_view one, std::string_view other) {
-  std::vector<std::size_t> costs(other.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char c : one) {
-    auto diagonal = costs[0]++;
-    for (std::size_t i = 1; i < costs.size(); ++i) {
-      const auto replaced = diagonal + (c == other[i - 1] ? 0 : 1);
-      diagonal = std::exchange(costs[i], std::min({replaced, costs[i] + 1, costs[i - 1] + 1}));
-    }
-  }
-  return costs.back();
 }
 
 bool ends_in_unit(std::string_view name) {

@@ -59,4 +59,7 @@ void expire_jobs_later(Modules& core);
 /// Its attempts are lost, and their tasks run elsewhere.
 void lose_tracker(Modules& core, const Tracker& tracker, const std::string& cause);
 
+/// Throws Refusal if there is none of that name.
+const Tracker& existing_tracker(const Modules& core, const std::string& name);
+
 }  // namespace muster::jobtracker

@@ -10,6 +10,7 @@ namespace muster::jobtracker {
 namespace {
 
 constexpr std::size_t trackers_per_page = 1000;
+constexpr std::size_t tasks_per_page = 1000;
 constexpr std::size_t bytes_per_page = 4 << 20;
 /// Past this many, a ready job counts as one task, so that a long queue costs the core no more.
 constexpr std::size_t most_jobs_counted = 2000;
@@ -69,7 +70,10 @@ TrackerStatus status_of(const Modules& core, const User& user, const Tracker& tr
           .only_user = info.sharing.only_user,
           .units = units_on(tracker),
           .reserved = info.reserved,
-          .can_pin = info.can_pin};
+          .can_pin = info.can_pin,
+          .out_of_touch = !tracker.link && !tracker.record().lost,
+          .last_heard = tracker.record().lost ? tracker.record().last_heard : tracker.heard_at,
+          .lost = tracker.record().lost_at};
 }
 
 }  // namespace
@@ -89,6 +93,24 @@ ListTrackersReply Core::list_trackers(const User& user, const ListTrackersReques
   }
   if (next != by_name.end()) reply.next = next->first;
   return reply;
+}
+
+TrackerLoad Core::tracker_load(const User& user, const TrackerTasksRequest& request) const {
+  const Tracker& tracker = existing_tracker(*modules_, request.tracker);
+  TrackerLoad load{
+      .reply = {.tracker = status_of(*modules_, user, tracker), .held = tracker.attempts.size()}};
+  const std::size_t limit = std::clamp<std::size_t>(request.limit, 1, tasks_per_page);
+  for (auto next = tracker.attempts.lower_bound(LaunchId{request.from});
+       next != tracker.attempts.end(); ++next) {
+    const auto& [launch, attempt] = *next;
+    if (!attempt.started) continue;
+    if (load.attempts.size() == limit) {
+      load.reply.next = raw(launch);
+      break;
+    }
+    load.attempts.push_back({attempt.job, attempt.index, launch});
+  }
+  return load;
 }
 
 TrackerCounts Core::count_trackers() const {

@@ -19,19 +19,21 @@ void answer_when_stopped(Modules& core, Instant deadline, const Reply<Empty>& re
 
 }  // namespace
 
+const Tracker& existing_tracker(const Modules& core, const std::string& name) {
+  if (const Tracker* tracker = core.trackers.find(name)) return *tracker;
+  throw Refusal(
+      errors::not_found,
+      fmt::format("there is no tasktracker {}; `jobclient trackers` lists them", quote(name)));
+}
+
 void Core::drain(const DrainRequest& request, Reply<Empty> reply) {
   Modules& core = *modules_;
   core.journal.answer(reply, [&] {
-    const Tracker* tracker = core.trackers.find(request.tracker);
-    if (tracker == nullptr) {
-      throw Refusal(errors::not_found,
-                    fmt::format("there is no tasktracker {}; `jobclient trackers` lists them",
-                                quote(request.tracker)));
-    }
-    if (!request.drain && !tracker->record().left)
-      core.health.reset_failures(*tracker, /*by_admin=*/true);
-    if (!request.drain) core.streaks.reset_failures(tracker->session());
-    core.trackers.set_draining(*tracker, request.drain);
+    const Tracker& tracker = existing_tracker(core, request.tracker);
+    if (!request.drain && !tracker.record().left)
+      core.health.reset_failures(tracker, /*by_admin=*/true);
+    if (!request.drain) core.streaks.reset_failures(tracker.session());
+    core.trackers.set_draining(tracker, request.drain);
     return Empty{};
   });
 }

@@ -22,6 +22,7 @@ bool is_empty(const Actions& actions) {
 void TrackerTable::mark_heard(Tracker& tracker) {
   by_silence_.splice(by_silence_.end(), by_silence_, tracker.place_by_silence);
   tracker.last_heard = serving_time_;
+  tracker.heard_at = context_.now.wall;
 }
 
 void TrackerTable::open_link(const Tracker& tracker, const RegisterRequest& request,

@@ -132,8 +132,9 @@ class Tracker {
 
   std::optional<Link> link;  ///< None while it is out of touch, until it registers again.
   bool stopping = false;
-  std::optional<Instant> stops_at;  ///< By its own time limit.
-  Duration last_heard{};            ///< In serving time.
+  std::optional<Instant> stops_at;    ///< By its own time limit.
+  Duration last_heard{};              ///< In serving time.
+  std::optional<Timestamp> heard_at;  ///< The same by the wall clock, once it has been heard.
   std::list<const Tracker*>::iterator place_by_silence;
 
   std::map<LaunchId, HeldAttempt> attempts;

@@ -49,8 +49,11 @@ void TrackerTable::mark_lost(const Tracker& tracker) {
   drop_link(tracker);
   pool_.remove(own(tracker));
   by_silence_.erase(tracker.place_by_silence);
-  own(tracker).edit().lost = true;
-  own(tracker).edit().suspended_until.reset();
+  TrackerRecord& record = own(tracker).edit();
+  record.lost = true;
+  record.lost_at = context_.now.wall;
+  record.last_heard = tracker.heard_at;
+  record.suspended_until.reset();
   remove_later(own(tracker));
   changed(tracker);
 }

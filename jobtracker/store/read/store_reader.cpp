@@ -295,6 +295,27 @@ std::vector<StoredJob> StoreReader::jobs(JobId from, std::size_t limit,
   return page;
 }
 
+JobId StoreReader::job_at_or_below(JobId from, std::optional<State> state) {
+  const std::uint64_t bound = at_most(raw(from));
+  const auto found =
+      state ? database_.number<JobId>(
+                  "SELECT id FROM jobs /*+INDEXED BY jobs_by_state*/ WHERE id <= $1 AND state = $2 "
+                  "ORDER BY id DESC LIMIT 1",
+                  bound, *state)
+            : database_.number<JobId>("SELECT id FROM jobs WHERE id <= $1 ORDER BY id DESC LIMIT 1",
+                                      bound);
+  return found.value_or(JobId{});
+}
+
+std::vector<JobName> StoreReader::job_names(JobId first, JobId last) {
+  const auto read = [](const Rows& rows) {
+    return JobName{job_id_in(rows), std::string(rows.bytes(1)), std::string(rows.bytes(2))};
+  };
+  return database_.all(
+      read, "SELECT id, name, \"user\" FROM job_definitions WHERE id BETWEEN $1 AND $2 ORDER BY id",
+      first, last);
+}
+
 std::vector<StoredJob> StoreReader::jobs_by_end(Timestamp since, JobId from, std::size_t limit) {
   Rows rows = database_.page(
       "SELECT d.record, j.record AS rest, length(d.record) + length(j.record) AS size "

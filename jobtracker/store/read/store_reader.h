@@ -12,6 +12,14 @@ namespace muster::jobtracker {
 
 class OutputFiles;
 
+inline constexpr JobId highest_job_id{~std::uint64_t{0}};
+
+struct JobName {
+  JobId id{};
+  std::string name;
+  std::string user;
+};
+
 class StoreReader : public RecordReader {
  public:
   /// `database` must outlive it.
@@ -48,6 +56,10 @@ class StoreReader : public RecordReader {
 
   /// Newest first, from `from` down: at most `limit`, and fewer if they are large.
   std::vector<StoredJob> jobs(JobId from, std::size_t limit, std::optional<State> state);
+  /// The highest id that is not above `from`, or 0.
+  JobId job_at_or_below(JobId from, std::optional<State> state);
+  /// Ascending.
+  std::vector<JobName> job_names(JobId first, JobId last);
   /// Those that have ended, by that time and then by id, from that place on; limited as above.
   std::vector<StoredJob> jobs_by_end(Timestamp since, JobId from, std::size_t limit);
   /// Considers jobs of any name if `name` is empty.

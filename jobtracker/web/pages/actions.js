@@ -1,38 +1,22 @@
-// The buttons that change something, offered only to those who may, and the notices of how it went.
+// The buttons that change something, offered only to those who may.
 
 import { h, part, render } from "./dom.js";
 import { plural, sentence } from "./format.js";
+import { notify } from "./notices.js";
 import { CallError, call } from "./rpc.js";
 import { hasEnded } from "./states.js";
 
 /** @import { ClusterStatus, JobStatus, TaskStatus, TrackerStatus } from "./messages.js" */
 
-const noticeMs = 6000;
+/** Clicks that lie closer are one double click, even if the button has changed in between. */
+const doubleClickMs = 600;
 
-/** Sends "done" after each action. */
-export const actionEvents = new EventTarget();
+/** @type {() => Promise<void>} */
+let refresh;
 
-let noticeTimer = 0;
-/** @type {Set<string>} */
-const underWay = new Set();
-
-/**
- * @param {string} text
- * @param {boolean} failed Then it stays until it is dismissed.
- */
-export function notify(text, failed) {
-  const dismiss = () => render(part("notices"), null);
-  clearTimeout(noticeTimer);
-  if (!failed) noticeTimer = setTimeout(dismiss, noticeMs);
-  render(
-    part("notices"),
-    h(
-      "div.notice",
-      { class: failed && "error" },
-      h("span", {}, text),
-      h("button.quiet", { onclick: dismiss }, "Dismiss"),
-    ),
-  );
+/** @param {() => Promise<void>} callback Draws the page anew. */
+export function afterEachAction(callback) {
+  refresh = callback;
 }
 
 /**
@@ -45,7 +29,13 @@ function confirmKill(what) {
     dialog,
     h(
       "form",
-      { method: "dialog" },
+      {
+        method: "dialog",
+        /** @param {MouseEvent} event The dialog may have opened under a double click. */
+        onclick: (event) => {
+          if (event.detail > 1) event.preventDefault();
+        },
+      },
       h("h2", { id: "question-title" }, `Kill ${what}?`),
       h("p", {}, "What runs gets SIGTERM, and SIGKILL after 5 seconds. You can retry it later."),
       h(
@@ -68,9 +58,13 @@ function confirmKill(what) {
  */
 function button(verb, what, act) {
   const label = `${verb} ${what}`;
-  const onclick = async () => {
-    if (underWay.has(label)) return;
-    underWay.add(label);
+  /** @param {MouseEvent} event */
+  const onclick = async (event) => {
+    // No button works from one click until the page shows what came of it.
+    const { classList } = document.body;
+    if (event.detail > 1 || classList.contains("acting")) return;
+    classList.add("acting");
+    const pause = new Promise((resolve) => setTimeout(resolve, doubleClickMs));
     try {
       const outcome = await act();
       if (outcome) notify(outcome, false);
@@ -79,11 +73,12 @@ function button(verb, what, act) {
       const result = error.status === 0 ? "may not have worked" : "failed";
       notify(`“${label}” ${result}. ${sentence(error.message)}`, true);
     } finally {
-      underWay.delete(label);
-      actionEvents.dispatchEvent(new Event("done"));
+      await Promise.allSettled([refresh(), pause]);
+      classList.remove("acting");
     }
   };
-  return h("button", { class: verb === "Kill" && "danger", "aria-label": label, onclick }, verb);
+  const props = { class: verb === "Kill" && "danger", "aria-label": label, onclick };
+  return h("button.action", props, verb);
 }
 
 /**
@@ -101,18 +96,37 @@ export function controls(caller, job) {
  */
 const subject = (job, task) => (task === null ? `job ${job}` : `task ${job}.${task}`);
 
+/**
+ * The jobtracker takes a kill of what has ended, and changes nothing. So this looks for itself.
+ * @param {number} job
+ * @param {number | null} task
+ */
+async function kill(job, task) {
+  const stateNow = async () => (await call("JobSubmissionProtocol/explain", { job, task })).state;
+  /** @param {string} state */
+  const tooLate = (state) =>
+    sentence(`${subject(job, task)} had already ended as ${state}, so nothing was killed`);
+  const before = await stateNow();
+  if (hasEnded(before)) return tooLate(before);
+  await call("JobSubmissionProtocol/kill_job", { job, task });
+  const after = await stateNow();
+  return hasEnded(after) && after !== "killed" ? tooLate(after) : `Killed ${subject(job, task)}.`;
+}
+
 /** @type {(job: number, task: number | null) => import("./dom.js").Tag} */
 const killButton = (job, task) =>
-  button("Kill", subject(job, task), async () => {
-    if (!(await confirmKill(subject(job, task)))) return null;
-    await call("JobSubmissionProtocol/kill_job", { job, task });
-    return `Killed ${subject(job, task)}.`;
-  });
+  button("Kill", subject(job, task), async () =>
+    (await confirmKill(subject(job, task))) ? kill(job, task) : null,
+  );
 
 /** @type {(job: number, task: number | null) => import("./dom.js").Tag} */
 const retryButton = (job, task) =>
   button("Retry", subject(job, task), async () => {
-    const { tasks } = await call("JobSubmissionProtocol/retry_job", { job, task });
+    const { tasks, resumed } = await call("JobSubmissionProtocol/retry_job", { job, task });
+    if (tasks === 0)
+      return resumed
+        ? `Job ${job} goes on.`
+        : `Nothing of ${subject(job, task)} can run again now.`;
     return `${plural(tasks, "task")} of job ${job} will run again.`;
   });
 
@@ -151,15 +165,24 @@ export function taskActions(caller, job, { task, state }) {
  * @param {ClusterStatus} caller
  * @param {TrackerStatus} tracker
  */
-export function trackerActions(caller, { name, name_base64, state }) {
-  if (caller.role !== "admin" || state === "lost") return null;
-  const drain = state !== "draining";
-  return button(drain ? "Drain" : "Undrain", name, async () => {
-    await call("AdminOperationsProtocol/drain", {
-      tracker: name,
-      tracker_base64: name_base64,
-      drain,
+export function trackerActions(caller, { name, name_base64, state, problem, only_user }) {
+  if (caller.role !== "admin" && (caller.role !== "user" || caller.user !== only_user)) return null;
+  /** @param {boolean} drain */
+  const drainButton = (drain) =>
+    button(drain ? "Drain" : "Undrain", name, async () => {
+      await call("AdminOperationsProtocol/drain", {
+        tracker: name,
+        tracker_base64: name_base64,
+        drain,
+      });
+      return drain
+        ? `${name} finishes its tasks and gets no more.`
+        : `${name} may take tasks again.`;
     });
-    return drain ? `${name} finishes its tasks and gets no more.` : `${name} takes tasks again.`;
-  });
+  // Undrain also ends a suspension. A lost tasktracker has a problem only if it stays drained.
+  return [
+    (state === "draining" || state === "suspended" || (state === "lost" && problem !== "")) &&
+      drainButton(false),
+    (state === "active" || state === "suspended") && drainButton(true),
+  ];
 }

@@ -128,17 +128,17 @@ export function pipelineCard(job, pipeline) {
           { width, height, "aria-hidden": "true" },
           edges.map(({ kind }, index) => h("path", { class: kind, d: curve(routes[index]) })),
         ),
-        jobs.map(({ id, name, state, tasks }, index) =>
+        jobs.map(({ id, name, state, tasks, held }, index) =>
           h(
             "a",
             {
               key: id,
               href: jobAddress(id),
-              title: `Job ${id}, ${name}: ${state}`,
+              title: `Job ${id}, ${name}: ${held ? "held" : state}`,
               "aria-current": id === job && "true",
               style: { ...size, left: `${corners[index].x}px`, top: `${corners[index].y}px` },
             },
-            h("div", {}, stateIcon(state), h("b", {}, name), h("small", {}, id)),
+            h("div", {}, stateIcon(held ? "held" : state), h("b", {}, name), h("small", {}, id)),
             progressBar(tasks),
           ),
         ),

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import { count, share } from "./format.js";
 import { taskAddress, withQuery } from "./route.js";
 import { describeCounts, states } from "./states.js";
+import { showTasks } from "./task_list.js";
 import { card } from "./widgets.js";
 
 /** @import { JobOverview, TaskBucket, TaskCounts } from "./messages.js" */
@@ -38,11 +39,11 @@ function paint(tasks) {
  */
 function square(route, job, { first, last, tasks }) {
   const single = first === last;
-  const list = { from: first, state: tasks.failed > 0 ? "failed" : null };
+  const list = { from: first, state: tasks.failed > 0 ? "failed" : null, cause: null, find: null };
   return h("a", {
     ...paint(tasks),
     href: single ? taskAddress(job, first) : withQuery(route, list),
-    onclick: !single && (() => document.getElementById("tasks")?.scrollIntoView()),
+    onclick: !single && showTasks,
     tabindex: -1, // The keyboard has the table of tasks.
     "data-tip": single
       ? `Task ${first}\n${states.find((state) => tasks[state] > 0)}`

@@ -95,6 +95,16 @@ function update(element, tag) {
   if (typeof tag.props.onrender === "function") tag.props.onrender(element);
 }
 
+/**
+ * Text that only grows keeps what is selected in it.
+ * @param {Text} node
+ * @param {string} text
+ */
+function setText(node, text) {
+  if (!text.startsWith(node.data)) node.data = text;
+  else if (text.length > node.length) node.appendData(text.slice(node.length));
+}
+
 /** @param {Tag | string} child */
 function create(child) {
   if (typeof child === "string") return new Text(child);
@@ -131,7 +141,7 @@ export function render(parent, content) {
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
     if (typeof child !== "string") update(/** @type {HTMLElement} */ (node), child);
-    else if (node.nodeValue !== child) node.nodeValue = child;
+    else setText(/** @type {Text} */ (node), child);
   }
 }
 

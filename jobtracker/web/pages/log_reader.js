@@ -1,10 +1,13 @@
-// Reads a window of one attempt's stdout or stderr. However long the log, it holds a window or two.
+// Reads a window of one attempt's stdout or stderr. However long the log, it holds only a few windows.
 
 import { call } from "./rpc.js";
 
 /** @import { OutputSource } from "./messages.js" */
 
 export const windowBytes = 128 * 1024;
+
+/** While somebody reads further up, a log that is followed grows to this, and then waits. */
+const mostBytesWhileRead = 8 * windowBytes;
 
 /** The most bytes of a UTF-8 character that follow its first. */
 const longestTail = 3;
@@ -57,6 +60,14 @@ async function findEnd(source, known) {
   return end;
 }
 
+/** @param {OutputSource} source A stream that cannot be read counts as empty. */
+export function hasOutput(source) {
+  return read(source, 0, 1).then(
+    ({ data }) => data.length > 0,
+    () => false,
+  );
+}
+
 export class LogReader {
   /** @type {Piece[]} */
   pieces = [];
@@ -68,7 +79,6 @@ export class LogReader {
   #source;
   #from;
   #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  #endedInReturn = false;
   /** @type {Promise<void> | null} */
   #reading = null;
 
@@ -91,15 +101,22 @@ export class LogReader {
     return this.#from !== null && this.end >= this.#from + windowBytes;
   }
 
-  /** @param {number} size What the log is known to have: 0 for a file or a running attempt. */
-  advance(size) {
-    this.#reading ??= this.#readOn(size).finally(() => (this.#reading = null));
+  /**
+   * @param {number} size What the log is known to have: 0 for a file or a running attempt.
+   * @param {() => boolean} isBeingRead Then nothing is dropped or skipped, so that nothing moves.
+   */
+  advance(size, isBeingRead) {
+    this.#reading ??= this.#readOn(size, isBeingRead).finally(() => (this.#reading = null));
     return this.#reading;
   }
 
-  /** @param {number} size */
-  async #readOn(size) {
+  /**
+   * @param {number} size
+   * @param {() => boolean} isBeingRead
+   */
+  async #readOn(size, isBeingRead) {
     if (this.complete || this.full) return;
+    if (isBeingRead() && this.end - this.start >= mostBytesWhileRead) return;
     if (this.#from !== null) {
       const room = this.#from + windowBytes - this.end;
       const { data, complete } = await read(this.#source, this.end, room + longestTail);
@@ -109,19 +126,24 @@ export class LogReader {
     }
 
     let chunk = await read(this.#source, this.end, windowBytes);
-    if (chunk.data.length === windowBytes && !chunk.complete) {
+    if (chunk.data.length === windowBytes && !chunk.complete && !isBeingRead()) {
       // More has come than can be shown, so skip to the end.
       const start =
         size > 0
           ? size - windowBytes
           : (await findEnd(this.#source, this.end + windowBytes)) - windowBytes / 2;
       chunk = await read(this.#source, start, windowBytes);
+      if (isBeingRead()) return;
       this.#decoder.decode();
       this.pieces = [];
       this.end = start;
     }
     this.#append(chunk.data, chunk.complete);
-    while (this.pieces.length > 1 && this.end - this.pieces[1].offset > windowBytes) {
+    while (
+      !isBeingRead() &&
+      this.pieces.length > 1 &&
+      this.end - this.pieces[1].offset > windowBytes
+    ) {
       this.pieces.shift();
     }
   }
@@ -133,12 +155,7 @@ export class LogReader {
   #append(data, complete) {
     const skipped = this.pieces.length === 0 && this.end > 0 ? boundary(data, 0) : 0;
     const text = this.#decoder.decode(data.subarray(skipped), { stream: !complete });
-    if (data.length > 0 || text) {
-      // A carriage return, alone or before a line feed, ends a line.
-      const rest = this.#endedInReturn ? text.replace(/^\n/, "") : text;
-      this.pieces.push({ offset: this.end, text: rest.replace(/\r\n?/g, "\n") });
-      this.#endedInReturn = text.endsWith("\r");
-    }
+    if (data.length > 0 || text) this.pieces.push({ offset: this.end, text });
     this.end += data.length;
     this.complete = complete;
   }

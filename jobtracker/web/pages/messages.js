@@ -16,19 +16,20 @@
  * @typedef {Ending & {
  *   attempt: number, tracker: string, state: AttemptState, started: string, elapsed: number,
  *   cpu_time: number, peak_memory: number, stdout_size: number, stderr_size: number,
- *   memory_claim: number,
+ *   memory_claim: number, other_nodes: string[], stale: string,
  *   stderr_tail: string, progress: number | null, status: string, counters: Record<string, number>,
  * }} AttemptStatus
  *
  * @typedef {{
  *   task: number, item: string, state: State, attempts: AttemptStatus[],
- *   accepted_attempt: number | null,
+ *   accepted_attempt: number | null, reused: boolean, stopping: boolean, command: string,
  * }} TaskStatus
  *
  * @typedef {{
  *   resources: Resources, require: Record<string, string>, priority: number, hold: boolean,
  *   max_running: number | null, time_limit: number | null, retries: number, all_cpus: boolean,
  *   max_memory: number, auto_memory: boolean, nodes: number, pin: boolean,
+ *   on: string[], not_on: string[], begin: string | null,
  * }} JobOptions
  *
  * @typedef {{
@@ -40,6 +41,7 @@
  *   tasks: TaskCounts, command: string, options: JobOptions, submitted: string,
  *   started: string | null, ended: string | null, cpu_time: number, revision: number,
  *   peak_memory: number, memory_claim: number, memory_reruns: number,
+ *   reused: number, calls: boolean, stored_bytes: number,
  *   paths: JobPaths, dependencies: {kind: PipelineEdge["kind"], job: number}[], open: boolean,
  * }} JobStatus
  *
@@ -49,7 +51,17 @@
  *   name: string, name_base64?: string, state: TrackerState, cpus: number, running: number,
  *   memory: number, resources: Record<string, number>, labels: Record<string, string>,
  *   in_use: Resources, host: string, version: string, joined: string, problem: string,
+ *   only_user: string, user_tasks: string, reserved: boolean, out_of_touch: boolean,
+ *   last_heard: string | null, lost: string | null,
+ *   units: {resource: string, name: string, in_use: number}[],
  * }} TrackerStatus
+ *
+ * @typedef {{job: number, job_name: string, user: string, task: TaskStatus}} TaskOfJob
+ *
+ * @typedef {{
+ *   user: string, cpu_hours: number, gpu_hours: number, stored_bytes: number,
+ *   limits: Record<"max_cpus" | "max_gpus" | "max_stored", number | null>,
+ * }} UserUsage
  *
  * @typedef {{job: number, task: number, attempt: number, stream: "out" | "err"}} OutputSource
  */
@@ -71,7 +83,7 @@
  * @typedef {{now: string, step: number, points: HistoryPoint[]}} ClusterHistory
  *
  * @typedef {{calls: number, errors: number, queue_time: number, handler_time: number}} CallTotals
- * @typedef {CallTotals & {protocol: string, version: number, endpoint: string, method: string}} MethodMetrics
+ * @typedef {CallTotals & {protocol: string, version: number, endpoint: string, method: string, latencies: number[]}} MethodMetrics
  *
  * @typedef {{
  *   open_connections: number, accepted_connections: number, queue_length: number,
@@ -82,11 +94,11 @@
 /**
  * @typedef {{first: number, last: number, tasks: TaskCounts}} TaskBucket
  * @typedef {{task: number, attempt: number, state: AttemptState, started: string, elapsed: number}} TimelineAttempt
- * @typedef {Ending & {tasks: number, example: number}} FailureGroup
+ * @typedef {Ending & {tasks: number, example: number, message: string, cause: string}} FailureGroup
  *
  * @typedef {{
  *   tasks: number, shortest: number, median: number, percentile_95: number, longest: number,
- *   logarithmic: boolean, bins: {from: number, to: number, tasks: number}[],
+ *   mean: number, logarithmic: boolean, bins: {from: number, to: number, tasks: number}[],
  * }} DurationHistogram
  *
  * @typedef {{
@@ -95,7 +107,7 @@
  *   failures_examined: number, failures: FailureGroup[],
  * }} JobOverview
  *
- * @typedef {{id: number, name: string, state: State, tasks: TaskCounts}} PipelineJob
+ * @typedef {{id: number, name: string, state: State, tasks: TaskCounts, held: boolean}} PipelineJob
  * @typedef {{parent: number, child: number, kind: "after" | "after_any" | "after_each" | "after_failure"}} PipelineEdge
  * @typedef {{jobs: PipelineJob[], edges: PipelineEdge[], complete: boolean}} Pipeline
  */
@@ -106,18 +118,25 @@
  * @typedef {{job: number, task: number | null}} Subject
  * @typedef {{
  *   "AdminOperationsProtocol/drain": [{tracker: string, tracker_base64?: string, drain: boolean}, Empty],
- *   "JobSubmissionProtocol/explain": [Subject, {reason: string}],
- *   "JobSubmissionProtocol/get_all_jobs": [{limit: number, from?: number | null, state?: State | null}, ListJobsReply],
+ *   "JobSubmissionProtocol/explain": [Subject, {state: State, reason: string}],
+ *   "JobSubmissionProtocol/get_all_jobs": [
+ *     {limit: number, from?: number | null, filter?: {contains: string, states: State[]}},
+ *     ListJobsReply],
  *   "JobSubmissionProtocol/get_cluster_status": [Empty, ClusterStatus],
  *   "JobSubmissionProtocol/get_job_status": [{job: number}, JobStatus],
  *   "JobSubmissionProtocol/get_tasks": [
- *     {job: number, from: number, limit: number, state?: State | null},
+ *     {job: number, from: number, limit: number, state?: State | null, cause?: string, item?: string,
+ *      with_commands?: boolean},
  *     {tasks: TaskStatus[], next: number | null}],
+ *   "JobSubmissionProtocol/get_tracker_tasks": [
+ *     {tracker: string, tracker_base64?: string, from: number, limit: number},
+ *     {tracker: TrackerStatus, tasks: TaskOfJob[], next: number | null}],
  *   "JobSubmissionProtocol/get_trackers": [
  *     {from?: string, from_base64?: string},
  *     {trackers: TrackerStatus[], next: string | null, next_base64?: string}],
+ *   "JobSubmissionProtocol/get_usage": [{since: number | null}, {since: string | null, users: UserUsage[]}],
  *   "JobSubmissionProtocol/kill_job": [Subject, Empty],
- *   "JobSubmissionProtocol/retry_job": [Subject, {tasks: number}],
+ *   "JobSubmissionProtocol/retry_job": [Subject, {tasks: number, resumed: boolean}],
  *   "JobSubmissionProtocol/update_job": [{job: number, hold: boolean}, Empty],
  *   "MonitoringProtocol/get_cluster_history": [{span: number}, ClusterHistory],
  *   "MonitoringProtocol/get_cluster_metrics": [Empty, ClusterMetrics],

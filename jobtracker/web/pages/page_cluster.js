@@ -25,10 +25,11 @@ function figures(metrics) {
   return headline(
     ["CPUs in use", percent(cpus_in_use / cpus), `${count(cpus_in_use)} of ${count(cpus)}`],
     [
-      "Active tasktrackers",
-      count(trackers.active),
-      unwell.join(", ") || `with ${bytes(metrics.memory)} of memory`,
+      "Memory claimed",
+      percent(metrics.memory_in_use / metrics.memory),
+      `${bytes(metrics.memory_in_use)} of ${bytes(metrics.memory)}`,
     ],
+    ["Active tasktrackers", count(trackers.active), unwell.join(", ")],
     ["Jobs running", count(metrics.jobs_running), `${count(metrics.jobs_pending)} pending`],
     ["Tasks running", count(metrics.tasks_running), `${count(metrics.tasks_pending)} pending`],
     [

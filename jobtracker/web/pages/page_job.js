@@ -18,36 +18,14 @@ import {
   percent,
   plural,
 } from "./format.js";
-import { choiceIn, jobAddress, numberIn, taskAddress, withQuery } from "./route.js";
+import { jobAddress } from "./route.js";
 import { call } from "./rpc.js";
-import {
-  badge,
-  endedShare,
-  endedTasks,
-  filterStates,
-  jobBadge,
-  outcome,
-  progressBar,
-  shownAttempt,
-} from "./states.js";
-import {
-  callout,
-  card,
-  cut,
-  empty,
-  facts,
-  heading,
-  pager,
-  stateFilter,
-  table,
-  trackerLink,
-  trail,
-} from "./widgets.js";
+import { jobBadge, progressBar, progressOf } from "./states.js";
+import { tasksCard } from "./task_list.js";
+import { callout, facts, heading, trail } from "./widgets.js";
 
-/** @import { AttemptStatus, JobOptions, JobStatus, TaskStatus } from "./messages.js" */
-/** @import { Route } from "./route.js" */
+/** @import { JobOptions, JobOverview, JobStatus } from "./messages.js" */
 
-const pageLength = 25;
 const mostParents = 20;
 
 /** @param {JobOptions} options */
@@ -63,6 +41,9 @@ function describeOptions(options) {
     options.pin && "pinned",
     options.nodes > 0 && `on each of ${plural(options.nodes, "node")}`,
     ...pairs(require, "="),
+    options.on.length > 0 && `only on ${options.on.join(" or ")}`,
+    options.not_on.length > 0 && `not on ${options.not_on.join(" or ")}`,
+    options.begin !== null && `not before ${moment(options.begin)}`,
     time_limit !== null && `time limit ${duration(time_limit)}`,
     retries > 0 && `${retries} ${retries === 1 ? "retry" : "retries"}`,
     priority !== 0 && `priority ${priority}`,
@@ -101,31 +82,49 @@ function parentLinks({ dependencies }, kind) {
 }
 
 /**
+ * By how long tasks take and how many run now. So time in which the job was held or waited does not
+ * count, and another machine shows at once.
  * @param {JobStatus} job
+ * @param {JobOverview} overview
+ */
+function secondsLeft({ tasks, options, open }, { durations: { mean }, timeline }) {
+  if (mean === 0 || tasks.running === 0 || options.hold || open) return null;
+  const rests = timeline
+    .flatMap(({ attempts }) => attempts.filter(({ state }) => state === "running"))
+    .map(({ elapsed }) => Math.max(mean - elapsed, 0));
+  const rest = rests.reduce((sum, each) => sum + each, 0) / Math.max(rests.length, 1);
+  return Math.ceil((tasks.pending * mean) / tasks.running + rest) || null;
+}
+
+/**
+ * @param {JobStatus} job
+ * @param {JobOverview} overview
  * @param {string} reason
  * @param {number} now
  */
-function summary(job, reason, now) {
+function summary(job, overview, reason, now) {
   const { tasks, started, ended } = job;
-  const done = endedTasks(tasks);
+  const { done, verb, share } = progressOf(tasks);
+  const noun = job.calls ? "call" : "task";
   const elapsed =
     started === null ? 0 : (ended === null ? now : epochSeconds(ended)) - epochSeconds(started);
-  const pace = elapsed > 0 ? (tasks.succeeded + tasks.failed) / elapsed : 0;
-  const left =
-    pace > 0 &&
-    tasks.running > 0 &&
-    !job.options.hold &&
-    !job.open &&
-    `about ${duration(Math.ceil((tasks.total - done) / pace))} left at this pace`;
+  const { mean } = overview.durations;
+  const pace = mean > 0 ? tasks.running / mean : 0;
+  const left = secondsLeft(job, overview);
   return h(
     "section.card.padded",
     { "aria-label": "Progress" },
     h(
       "div.tally",
       {},
-      h("b", {}, percent(endedShare(tasks))),
-      h("span", {}, `${count(done)} of ${plural(tasks.total, "task")} ended`),
-      h("span.muted", {}, left),
+      h("b", {}, percent(share)),
+      h(
+        "span",
+        {},
+        `${count(done)} of ${plural(tasks.total, noun)} ${verb}`,
+        job.reused > 0 && `, ${count(job.reused)} of them up to date`,
+      ),
+      h("span.muted", {}, left && `about ${duration(left)} left`),
     ),
     progressBar(tasks),
     job.state !== "succeeded" &&
@@ -136,7 +135,14 @@ function summary(job, reason, now) {
           : reason,
       ),
     facts(
-      ["Command", job.command ? h("code", {}, job.command) : "private"],
+      [
+        "Command",
+        job.calls
+          ? "calls of Python functions"
+          : job.command
+            ? h("code", {}, job.command)
+            : "private",
+      ],
       ["Folder", pathFact(job.paths.cwd)],
       ["Stdin", pathFact(job.paths.stdin_path)],
       ["Stdout", pathFact(job.paths.stdout_path)],
@@ -156,73 +162,10 @@ function summary(job, reason, now) {
         "Pace",
         tasks.total > 1 &&
           pace > 0 &&
-          (pace < 1 ? `a task in ${duration(1 / pace)}` : `${compact(pace)} tasks/s`),
+          (pace < 1 ? `a ${noun} in ${duration(1 / pace)}` : `${compact(pace)} ${noun}s/s`),
       ],
+      ["Stored", job.stored_bytes > 0 && bytes(job.stored_bytes)],
       ["Counters", pairs(job.counters, " = ").join(", ")],
-    ),
-  );
-}
-
-/**
- * @param {number} job
- * @param {TaskStatus[]} tasks
- */
-function taskTable(job, tasks) {
-  /** @type {(cell: (attempt: AttemptStatus) => import("./dom.js").Content) => (task: TaskStatus) => import("./dom.js").Content} */
-  const ofAttempt = (cell) => (task) => {
-    const attempt = shownAttempt(task);
-    return attempt && cell(attempt);
-  };
-  return table(tasks, (row) => row.task, [
-    ["Task", "number", ({ task }) => h("a.name", { href: taskAddress(job, task) }, task)],
-    tasks.some(({ task, item }) => item && item !== String(task)) && [
-      "Item",
-      "text",
-      (row) => cut(row.item),
-    ],
-    ["State", "", (row) => badge(row.state)],
-    [
-      "Outcome",
-      "text extra muted",
-      ofAttempt((attempt) => attempt.state !== "succeeded" && cut(outcome(attempt))),
-    ],
-    ["Tasktracker", "text short extra", ofAttempt((attempt) => trackerLink(attempt.tracker))],
-    ["Attempts", "number extra", (row) => row.attempts.length || null],
-    [
-      "Peak memory",
-      "number extra",
-      ofAttempt(({ peak_memory }) => peak_memory > 0 && bytes(peak_memory)),
-    ],
-    ["Time", "number", ofAttempt((attempt) => duration(attempt.elapsed))],
-  ]);
-}
-
-/**
- * @param {Route} route
- * @param {JobStatus} job
- */
-async function tasksCard(route, job) {
-  const state = choiceIn(route, "state", filterStates);
-  const from = numberIn(route, "from") ?? 0;
-  const { tasks, next } = await call("JobSubmissionProtocol/get_tasks", {
-    job: job.id,
-    from,
-    limit: pageLength,
-    state,
-  });
-  const nothing = `No ${state ?? ""} tasks${from > 0 ? ` from ${from} on` : ""}`;
-  return h(
-    "div",
-    { id: "tasks" },
-    card(
-      "Tasks",
-      stateFilter(route, filterStates, state, job.tasks),
-      tasks.length > 0 ? taskTable(job.id, tasks) : empty(nothing),
-      pager(
-        null,
-        ["First", from > 0 && withQuery(route, { from: null })],
-        ["Next", next !== null && withQuery(route, { from: next })],
-      ),
     ),
   );
 }
@@ -236,20 +179,23 @@ export async function jobPage(route, caller, id) {
     call("MonitoringProtocol/get_pipeline", { job: id }),
     call("MonitoringProtocol/get_cluster_metrics", {}),
   ]);
-  const [failures, tasks] = await Promise.all([failuresCard(id, overview), tasksCard(route, job)]);
+  const tasks = await tasksCard(route, caller, job, overview);
   const now = epochSeconds(metrics.now);
   const many = job.tasks.total > 1;
   const body = [
     trail(["#/jobs", "Jobs"]),
     heading(job.name, [h("span.muted", {}, `Job ${id}`), jobBadge(job)], jobActions(caller, job)),
-    summary(job, why.reason, now),
+    summary(job, overview, why.reason, now),
+    failuresCard(route, id, overview),
     many && taskMap(route, id, overview),
     many &&
       job.started &&
       h("div.pair.uneven", {}, timelineCard(id, overview, now), durationsCard(overview)),
-    failures,
     pipelineCard(id, pipeline),
     tasks,
   ];
-  return { title: `${percent(endedShare(job.tasks))} ${job.name}`, body };
+  return {
+    title: `${job.ended ? job.state : percent(progressOf(job.tasks).share)} ${job.name}`,
+    body,
+  };
 }

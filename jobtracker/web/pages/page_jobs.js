@@ -2,12 +2,12 @@
 
 import { h } from "./dom.js";
 import { count, duration, epochSeconds, moment } from "./format.js";
-import { choiceIn, jobAddress, numberIn, withQuery } from "./route.js";
-import { call } from "./rpc.js";
+import { choiceIn, jobAddress, numberIn, searchText, taskAddress, withQuery } from "./route.js";
+import { call, fillPage } from "./rpc.js";
 import { filterStates, jobBadge, progressWithPercent } from "./states.js";
-import { command, cut, empty, heading, pager, stateFilter, table } from "./widgets.js";
+import { command, cut, empty, heading, pager, searchBox, stateFilter, table } from "./widgets.js";
 
-/** @import { JobStatus, ListJobsReply } from "./messages.js" */
+/** @import { JobStatus } from "./messages.js" */
 
 const pageLength = 50;
 
@@ -27,7 +27,7 @@ export function noJobs() {
   );
 }
 
-/** @param {ListJobsReply} reply */
+/** @param {{jobs: JobStatus[], now: string}} page */
 export function jobTable({ jobs, now }) {
   return table(jobs, (job) => job.id, [
     ["Job", "number muted", (job) => job.id],
@@ -47,29 +47,74 @@ export function jobTable({ jobs, now }) {
   ]);
 }
 
+/** @param {string} text "7" is a job, and "7.3" one of its tasks. */
+function numbersIn(text) {
+  const [, job, task] = /^(\d{1,15})(?:\.(\d{1,15}))?$/.exec(text) ?? [];
+  if (job === undefined) return null;
+  return {
+    job: Number(job),
+    address: task ? taskAddress(Number(job), Number(task)) : jobAddress(Number(job)),
+  };
+}
+
+/**
+ * @param {string} contains
+ * @param {import("./messages.js").State | null} state
+ * @param {number | null} start
+ */
+async function findJobs(contains, state, start) {
+  const filter = { contains, states: state ? [state] : [] };
+  let now = "";
+  const { rows, next } = await fillPage(pageLength, start, async (from, limit) => {
+    const page = await call("JobSubmissionProtocol/get_all_jobs", { limit, from, filter });
+    now = page.now;
+    return [page.jobs, page.next];
+  });
+
+  // The job with that number comes first, and then those whose names have it.
+  const id = start === null ? numbersIn(contains)?.job : undefined;
+  if (id === undefined) return { jobs: rows, next, now };
+  const { jobs } = await call("JobSubmissionProtocol/get_all_jobs", { limit: 1, from: id });
+  return {
+    jobs: [...jobs.filter((job) => job.id === id), ...rows.filter((job) => job.id !== id)],
+    next,
+    now,
+  };
+}
+
 /** @type {import("./main.js").Page} */
 export async function jobsPage(route) {
   const state = choiceIn(route, "state", filterStates);
   const from = numberIn(route, "from");
-  const reply = await call("JobSubmissionProtocol/get_all_jobs", {
-    limit: pageLength,
-    from,
-    state,
-  });
+  const text = searchText(route);
+  const page = await findJobs(text, state, from);
+  const none = text ? "No job matches" : `No ${state ?? "older"} jobs`;
   const nothing =
-    state === null && from === null
+    !text && state === null && from === null
       ? noJobs()
-      : empty(`No ${state ?? "older"} jobs`, null, h("a", { href: "#/jobs" }, "See all jobs"));
+      : empty(
+          none + (page.next === null ? "" : " so far"),
+          null,
+          h("a", { href: "#/jobs" }, "See all jobs"),
+        );
+  const box = searchBox(
+    route,
+    "Find jobs",
+    "Name, user, 7 or 7.3",
+    (typed) =>
+      numbersIn(typed)?.address ??
+      (typed === text && page.jobs.length === 1 ? jobAddress(page.jobs[0].id) : null),
+  );
   const body = [
-    heading("Jobs", null, stateFilter(route, filterStates, state)),
+    heading("Jobs", null, [box, stateFilter(route, filterStates, state)]),
     h(
       "section.card",
       {},
-      reply.jobs.length > 0 ? jobTable(reply) : nothing,
+      page.jobs.length > 0 ? jobTable(page) : nothing,
       pager(
         null,
         ["Newest", from !== null && withQuery(route, { from: null })],
-        ["Older", reply.next !== null && withQuery(route, { from: reply.next })],
+        ["Older", page.next !== null && withQuery(route, { from: page.next })],
       ),
     ),
   ];

@@ -16,7 +16,7 @@ const longestGap = 15;
 /** The table's rates are over so many samples. */
 const rateSamples = 10;
 
-/** @typedef {{at: number, total: CallTotals, calls: Map<string, number>}} Sample */
+/** @typedef {{at: number, total: CallTotals, latencies: number[], calls: Map<string, number>}} Sample */
 
 /** @type {Sample[]} */
 let samples = [];
@@ -24,6 +24,17 @@ let samples = [];
 /** @param {MethodMetrics} row */
 const identity = ({ protocol, version, endpoint, method }) =>
   [protocol, version, endpoint, method].join(" ");
+
+/**
+ * The upper edge of the bucket in which that share of the calls has ended, so up to 41% too high.
+ * @param {number[]} latencies See `MethodMetrics` in <muster/ipc/metrics.h>.
+ * @param {number} share
+ */
+function percentile(latencies, share) {
+  let rest = share * latencies.reduce((sum, calls) => sum + calls, 0);
+  if (rest <= 0) return 0;
+  return 2 ** ((latencies.findIndex((calls) => (rest -= calls) <= 0) + 1) / 2) / 1e6;
+}
 
 /** @param {MethodMetrics[]} methods */
 function takeSample(methods) {
@@ -37,6 +48,10 @@ function takeSample(methods) {
       queue_time: sum("queue_time"),
       handler_time: sum("handler_time"),
     },
+    latencies: Array.from(
+      { length: Math.max(0, ...methods.map((row) => row.latencies.length)) },
+      (_, bucket) => methods.reduce((total, row) => total + (row.latencies[bucket] ?? 0), 0),
+    ),
     calls: new Map(methods.map((row) => [identity(row), row.calls])),
   };
   const last = samples.at(-1) ?? sample;
@@ -49,18 +64,17 @@ function takeSample(methods) {
 }
 
 function charts() {
-  const points = samples.slice(1).map(({ at, total }, index) => {
+  const points = samples.slice(1).map(({ at, total, latencies }, index) => {
     const before = samples[index];
     /** @param {keyof CallTotals} field */
     const rate = (field) => (total[field] - before.total[field]) / (at - before.at);
-    /** @param {keyof CallTotals} field */
-    const mean = (field) => (rate("calls") > 0 ? rate(field) / rate("calls") : 0);
+    const recent = latencies.map((calls, bucket) => calls - (before.latencies[bucket] ?? 0));
     return {
       at,
       calls: rate("calls"),
       errors: rate("errors"),
-      queue: mean("queue_time"),
-      handler: mean("handler_time"),
+      median: percentile(recent, 0.5),
+      slow: percentile(recent, 0.99),
     };
   });
   // The first rate holds from the first sample on, and one point would draw no line.
@@ -74,9 +88,9 @@ function charts() {
       ["calls", "running", (point) => point.calls],
       ["errors", "failed", (point) => point.errors],
     ]),
-    timeChart("Mean latency", period, duration, "real", [
-      ["in the queue", "killed", (point) => point.queue],
-      ["in the handler", "running", (point) => point.handler],
+    timeChart("Latency", period, duration, "real", [
+      ["99th percentile", "killed", (point) => point.slow],
+      ["median", "running", (point) => point.median],
     ]),
   );
 }
@@ -90,18 +104,23 @@ function methodTable(methods, latest) {
   /** @param {MethodMetrics} row */
   const rate = (row) =>
     (row.calls - (earlier.calls.get(identity(row)) ?? 0)) / (latest.at - earlier.at);
+  /** @type {(share: number) => (row: MethodMetrics) => string | false} */
+  const latency = (share) => (row) =>
+    row.latencies.length > 0 && duration(percentile(row.latencies, share));
   return table(methods, identity, [
-    ["Method", "text", (row) => h("b", { title: row.method }, row.method)],
+    ["Method", "text", (row) => h("b", {}, row.method)],
     ["Protocol", "text extra muted", (row) => row.protocol],
-    ["Calls", "number", (row) => count(row.calls)],
+    ["Calls", "number extra", (row) => count(row.calls)],
     ["A second", "number extra", (row) => rate(row) > 0 && rate(row).toFixed(1)],
     ["Errors", "number extra bad", (row) => row.errors > 0 && count(row.errors)],
+    ["Median", "number extra", latency(0.5)],
+    ["95%", "number extra", latency(0.95)],
+    ["99%", "number extra", latency(0.99)],
     [
       "Mean in queue",
       "number extra",
       (row) => row.calls > 0 && duration(row.queue_time / row.calls),
     ],
-    ["Mean in handler", "number", (row) => row.calls > 0 && duration(row.handler_time / row.calls)],
     [
       "All handler time",
       "extra",

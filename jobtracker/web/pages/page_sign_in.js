@@ -1,6 +1,7 @@
 // What a browser with no valid token sees.
 
 import { h } from "./dom.js";
+import { sentence } from "./format.js";
 import { command } from "./widgets.js";
 
 /**
@@ -31,11 +32,22 @@ export function confirmLinkPage(holder, answer) {
 }
 
 /**
- * @param {boolean} refused Whether a token was tried.
+ * @param {import("./rpc.js").CallError} error
+ * @param {boolean} wasGood Whether this browser was signed in with the token.
+ */
+export function whyRefused(error, wasGood) {
+  if (error.type === "token_ended") return sentence(error.message);
+  return wasGood
+    ? "Your token is no longer valid. Your key has been replaced, or your user is no longer in this cluster."
+    : "That token is not valid here. Check that it is whole, and from this cluster’s newest key for you.";
+}
+
+/**
+ * @param {string} refusal Of the last token, if any.
  * @param {(token: string) => void} offer
  * @returns {import("./main.js").View}
  */
-export function signInPage(refused, offer) {
+export function signInPage(refusal, offer) {
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
@@ -50,12 +62,7 @@ export function signInPage(refused, offer) {
     "section.card.sign-in",
     {},
     h("h1", {}, "Sign in"),
-    refused &&
-      h(
-        "p.callout.failed",
-        { role: "alert" },
-        "That token is not valid here. It may be cut short or for another cluster, or its user was removed.",
-      ),
+    refusal && h("p.callout.failed", { role: "alert" }, refusal),
     h("p", {}, "Run this where you use Muster, and open the link that it prints:"),
     command("jobclient dashboard"),
     h(

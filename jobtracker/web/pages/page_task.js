@@ -3,13 +3,24 @@
 import { controls, taskActions } from "./actions.js";
 import { h } from "./dom.js";
 import { bytes, duration, moment, pairs } from "./format.js";
+import { columnsOf } from "./items.js";
 import { logCard } from "./log_view.js";
 import { jobAddress, numberIn, withQuery } from "./route.js";
 import { call } from "./rpc.js";
-import { badge, outcome, shownAttempt } from "./states.js";
-import { callout, card, cut, empty, facts, heading, table, trackerLink, trail } from "./widgets.js";
+import { badge, outcome, shownAttempt, taskBadge } from "./states.js";
+import {
+  callout,
+  card,
+  cut,
+  empty,
+  facts,
+  heading,
+  table,
+  trackerLinks,
+  trail,
+} from "./widgets.js";
 
-/** @import { AttemptStatus, TaskStatus } from "./messages.js" */
+/** @import { AttemptStatus, JobStatus, TaskStatus } from "./messages.js" */
 /** @import { Route } from "./route.js" */
 
 /**
@@ -31,14 +42,25 @@ function attemptTable(route, task, shown) {
   return table(task.attempts, (row) => row.attempt, [
     ["Attempt", "", link],
     ["State", "", (row) => badge(row.state)],
-    ["Outcome", "text", (row) => cut(outcome(row))],
-    ["Tasktracker", "text short extra", (row) => trackerLink(row.tracker)],
+    ["Outcome", "text extra", (row) => cut(outcome(row), 300)],
+    ["Tasktracker", "text short extra", (row) => trackerLinks(row)],
     ["Started", "number extra muted", (row) => moment(row.started)],
     ["Time", "number extra", (row) => duration(row.elapsed)],
     ["CPU time", "number extra", (row) => row.cpu_time > 0 && duration(row.cpu_time)],
     ["Peak memory", "number extra", (row) => row.peak_memory > 0 && bytes(row.peak_memory)],
     ["Claim", "number extra", (row) => row.memory_claim > 0 && bytes(row.memory_claim)],
   ]);
+}
+
+/**
+ * @param {JobStatus} job
+ * @param {TaskStatus} task
+ * @returns {[string, import("./dom.js").Content][]}
+ */
+function itemFacts(job, { task, item }) {
+  const columns = columnsOf(item);
+  if (columns.size === 0 && item !== String(task)) columns.set(job.calls ? "Call" : "Item", item);
+  return [...columns].map(([name, value]) => [name, value && h("code", {}, value)]);
 }
 
 /** @type {import("./main.js").Page} */
@@ -51,7 +73,12 @@ export async function taskPage(route, caller, id, number) {
     why,
   ] = await Promise.all([
     call("JobSubmissionProtocol/get_job_status", { job: id }),
-    call("JobSubmissionProtocol/get_tasks", { job: id, from: number, limit: 1 }),
+    call("JobSubmissionProtocol/get_tasks", {
+      job: id,
+      from: number,
+      limit: 1,
+      with_commands: true,
+    }),
     call("JobSubmissionProtocol/explain", { job: id, task: number }), // Refuses an unknown task.
   ]);
   const asked = numberIn(route, "attempt");
@@ -69,14 +96,15 @@ export async function taskPage(route, caller, id, number) {
   const title = `Task ${id}.${number}`;
   const body = [
     trail(["#/jobs", "Jobs"], [jobAddress(id), job.name]),
-    heading(title, badge(task.state), taskActions(caller, job, task)),
+    heading(title, taskBadge(task), taskActions(caller, job, task)),
     h(
       "section.card.padded",
       {},
       callout(task.state, why.reason),
+      facts(...itemFacts(job, task)),
       facts(
-        ["Item", task.item && h("code", {}, task.item)],
-        ["Command", h("code", {}, job.command)],
+        ["Command", task.command && h("code", {}, task.command)],
+        ["Not up to date, since", attempt?.stale],
         ["Counters", pairs(attempt?.counters ?? {}, " = ").join(", ")],
       ),
     ),

@@ -3,16 +3,31 @@
 import { trackerActions } from "./actions.js";
 import { h } from "./dom.js";
 import { bytes, count, moment, pairs, plural } from "./format.js";
-import { choiceIn, numberIn, withQuery } from "./route.js";
+import { choiceIn, numberIn, searchText, trackerAddress, withQuery } from "./route.js";
 import { call } from "./rpc.js";
-import { badge } from "./states.js";
-import { command, cut, empty, heading, meter, pager, stateFilter, table } from "./widgets.js";
+import { badge, trackerState } from "./states.js";
+import {
+  command,
+  cut,
+  empty,
+  heading,
+  meter,
+  pager,
+  searchBox,
+  stateFilter,
+  table,
+} from "./widgets.js";
 
 /** @import { ClusterStatus, TrackerStatus } from "./messages.js" */
-/** @import { Route } from "./route.js" */
 
 const pageLength = 100;
-const trackerStates = /** @type {const} */ (["active", "draining", "suspended", "lost"]);
+const trackerStates = /** @type {const} */ ([
+  "active",
+  "out of touch",
+  "draining",
+  "suspended",
+  "lost",
+]);
 
 async function allTrackers() {
   let page = await call("JobSubmissionProtocol/get_trackers", {});
@@ -36,7 +51,7 @@ export function noTrackers() {
 }
 
 /** @param {TrackerStatus} tracker */
-function offers({ resources, in_use, labels }) {
+export function offers({ resources, in_use, labels }) {
   const named = Object.entries(resources).map(([name, total]) => {
     const used = [in_use.named, in_use.shares]
       .map((amounts) => (Object.hasOwn(amounts, name) ? amounts[name] : 0))
@@ -44,6 +59,18 @@ function offers({ resources, in_use, labels }) {
     return `${name} ${Number(used.toFixed(4))}/${total}`;
   });
   return [...named, ...pairs(labels, "=")];
+}
+
+/** @param {TrackerStatus} tracker */
+export function troubleOf({ state, out_of_touch, last_heard, lost, problem }) {
+  return [
+    state === "lost" && lost && `lost at ${moment(lost)}`,
+    (state === "lost" || out_of_touch) && last_heard && `last heard at ${moment(last_heard)}`,
+    out_of_touch && !last_heard && "not heard since the jobtracker started",
+    problem,
+  ]
+    .filter(Boolean)
+    .join("; ");
 }
 
 /**
@@ -55,11 +82,10 @@ function trackerTable(caller, trackers) {
     [
       "Name",
       "text",
-      ({ name, host, version }) =>
-        h("b", { title: `${name} on ${host}, version ${version}` }, name),
+      ({ name, name_base64 }) => h("a.name", { href: trackerAddress(name, name_base64) }, name),
     ],
-    ["State", "", (row) => badge(row.state)],
-    trackers.some((row) => row.problem) && ["Problem", "text", (row) => cut(row.problem)],
+    ["State", "", (row) => badge(trackerState(row))],
+    trackers.some(troubleOf) && ["Problem", "text extra", (row) => cut(troubleOf(row), 300)],
     ["CPUs", "", ({ in_use, cpus }) => meter(in_use.cpus, cpus, `${in_use.cpus} / ${cpus}`)],
     [
       "Memory claimed",
@@ -68,39 +94,25 @@ function trackerTable(caller, trackers) {
         meter(in_use.memory, memory, `${bytes(in_use.memory)} / ${bytes(memory)}`),
     ],
     ["Running", "number extra", (row) => count(row.running)],
-    ["Resources and labels", "text extra muted", (row) => cut(offers(row).join(", "))],
-    ["Joined", "number extra muted", (row) => moment(row.joined)],
-    caller.role === "admin" && ["", "number control", (row) => trackerActions(caller, row)],
+    ["Resources and labels", "text extra muted", (row) => cut(offers(row).join(", "), 200)],
+    trackers.some((row) => trackerActions(caller, row)) && [
+      "",
+      "number control",
+      (row) => trackerActions(caller, row),
+    ],
   ]);
-}
-
-/** @param {Route} route */
-function searchBox(route) {
-  const text = route.query.get("find") ?? "";
-  return h("input", {
-    type: "search",
-    placeholder: "Name, host or label",
-    "aria-label": "Find tasktrackers",
-    /** @param {{target: HTMLInputElement}} event */
-    oninput: ({ target }) =>
-      location.replace(withQuery(route, { find: target.value || null, from: null })),
-    /** @param {HTMLInputElement} input */
-    onrender: (input) => {
-      if (input !== document.activeElement) input.value = text;
-    },
-  });
 }
 
 /** @type {import("./main.js").Page} */
 export async function trackersPage(route, caller) {
   const all = await allTrackers();
   const state = choiceIn(route, "state", trackerStates);
-  const text = (route.query.get("find") ?? "").toLowerCase();
-  const counts = { active: 0, draining: 0, suspended: 0, lost: 0 };
-  for (const tracker of all) ++counts[tracker.state];
+  const text = searchText(route).toLowerCase();
+  const counts = { active: 0, "out of touch": 0, draining: 0, suspended: 0, lost: 0 };
+  for (const tracker of all) ++counts[trackerState(tracker)];
   const found = all.filter(
     (tracker) =>
-      (state ?? tracker.state) === tracker.state &&
+      (state === null || state === trackerState(tracker)) &&
       [tracker.name, tracker.host, ...offers(tracker)].some((each) =>
         each.toLowerCase().includes(text),
       ),
@@ -118,7 +130,12 @@ export async function trackersPage(route, caller) {
     heading(
       "Tasktrackers",
       all.length > 0 && h("span.muted", {}, count(all.length)),
-      all.length > 0 && [searchBox(route), stateFilter(route, trackerStates, state, counts)],
+      all.length > 0 && [
+        searchBox(route, "Find tasktrackers", "Name, host or label", (typed) =>
+          all.some(({ name }) => name === typed) ? trackerAddress(typed) : null,
+        ),
+        stateFilter(route, trackerStates, state, counts),
+      ],
     ),
     h(
       "section.card",

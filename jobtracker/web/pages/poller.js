@@ -4,7 +4,7 @@ const intervalMs = 1000;
 
 /** After a slow refresh it rests this many times as long, to spare a jobtracker that is busy. */
 const restFactor = 3;
-const longestRestMs = 10_000;
+const longestRestMs = 4000;
 
 export class Poller {
   #refresh;

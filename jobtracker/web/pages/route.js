@@ -54,8 +54,15 @@ export const jobAddress = (job) => `#/jobs/${job}`;
  */
 export const taskAddress = (job, task) => `#/jobs/${job}/tasks/${task}`;
 
-/** @param {string} name */
-export const trackerAddress = (name) => `#/trackers?${new URLSearchParams({ find: name })}`;
+/**
+ * @param {string} name
+ * @param {string} [base64] Its exact bytes, if they are not UTF-8.
+ */
+export const trackerAddress = (name, base64) =>
+  `#/trackers/${encodeURIComponent(name)}${base64 ? `?${new URLSearchParams({ base64 })}` : ""}`;
+
+/** @param {Route} route What the page's search box holds, without the spaces that pasting brings. */
+export const searchText = (route) => (route.query.get("find") ?? "").trim();
 
 /** Takes the token of "#token=..." out of the address bar and the tab's history. */
 export function takeToken() {

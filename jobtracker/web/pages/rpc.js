@@ -5,14 +5,17 @@ import { storedToken } from "./token_store.js";
 /** @import { ClusterStatus, Methods } from "./messages.js" */
 
 const timeoutMs = 20_000;
+const callsPerPage = 50;
 
 export class CallError extends Error {
   /**
    * @param {string} message
    * @param {number} status Of HTTP; 0 if there was no answer.
+   * @param {string} type Of the jobtracker's refusal.
    */
-  constructor(message, status) {
+  constructor(message, status, type = "") {
     super(message);
+    this.type = type;
     this.status = status;
   }
 
@@ -53,8 +56,25 @@ export async function call(method, request, token = storedToken()) {
     location.reload();
     await new Promise((resolve) => setTimeout(resolve, timeoutMs)); // A second reload aborts it.
   }
-  if (!response.ok) throw new CallError(reply.message, response.status);
+  if (!response.ok) throw new CallError(reply.message, response.status, reply.type);
   return reply;
+}
+
+/**
+ * A search may give a short page and a place to go on from. This goes on until the page is full,
+ * though not for ever.
+ * @template Row
+ * @param {number} length
+ * @param {number | null} start
+ * @param {(from: number | null, limit: number) => Promise<[rows: Row[], next: number | null]>} search
+ */
+export async function fillPage(length, start, search) {
+  let [rows, next] = await search(start, length);
+  for (let calls = 1; rows.length < length && next !== null && calls < callsPerPage; ++calls) {
+    const [more, after] = await search(next, length - rows.length);
+    [rows, next] = [[...rows, ...more], after];
+  }
+  return { rows, next };
 }
 
 /**

@@ -2,8 +2,9 @@
 
 import { h } from "./dom.js";
 import { count, percent, share } from "./format.js";
+import { lastLine } from "./terminal.js";
 
-/** @import { AttemptStatus, Ending, JobStatus, State, TaskCounts, TaskStatus } from "./messages.js" */
+/** @import { AttemptStatus, Ending, JobStatus, State, TaskCounts, TaskStatus, TrackerStatus } from "./messages.js" */
 
 /** @type {readonly State[]} In the order in which a progress bar fills. */
 export const states = ["succeeded", "failed", "killed", "skipped", "running", "pending"];
@@ -25,6 +26,8 @@ const shapes = {
   killed: "M2.8 2.8h6.4v6.4H2.8z",
   skipped: "M2 3l3 3l-3 3m4.5-6l3 3l-3 3",
   held: pause,
+  "up to date": tick,
+  "out of touch": ring,
   lost: "M6 1.8v5M6 10v.2",
   returned: "M5 2.5L2 5.5l3 3M2 5.5h8v4",
   active: tick,
@@ -35,29 +38,44 @@ const shapes = {
 /** @param {State} state */
 export const hasEnded = (state) => state !== "pending" && state !== "running";
 
-/** @param {TaskCounts} tasks */
-export const endedTasks = (tasks) => tasks.total - tasks.pending - tasks.running;
-
-/** @param {TaskCounts} tasks */
-export const endedShare = (tasks) => endedTasks(tasks) / Math.max(tasks.total, 1);
+/**
+ * How far a job has come. Once no task is left, only those that succeeded count, so that 100% means
+ * that all is well.
+ * @param {TaskCounts} tasks
+ */
+export function progressOf({ total, pending, running, succeeded, failed }) {
+  const goesOn = pending + running > 0;
+  const done = succeeded + (goesOn ? failed : 0);
+  return { done, verb: goesOn ? "ended" : "succeeded", share: done / Math.max(total, 1) };
+}
 
 /** @param {string} state */
 export function stateIcon(state) {
   return h(
     "svg.icon",
-    { class: state, viewBox: "0 0 12 12", "aria-hidden": "true" },
+    { class: state.replaceAll(" ", "-"), viewBox: "0 0 12 12", "aria-hidden": "true" },
     h("path", { d: shapes[state] ?? ring }),
   );
 }
 
 /** @param {string} state */
-export const badge = (state) => h("span.badge", { class: state }, stateIcon(state), state);
+export const badge = (state) =>
+  h("span.badge", { class: state.replaceAll(" ", "-") }, stateIcon(state), state);
 
 /** @param {JobStatus} job */
 export const jobBadge = (job) => [
   badge(job.options.hold && !hasEnded(job.state) ? "held" : job.state),
   job.open && h("span.muted", { "data-tip": "More tasks may come" }, " open"),
 ];
+
+/** @param {TaskStatus} task */
+export const taskBadge = ({ state, reused, stopping }) => [
+  badge(reused ? "up to date" : state),
+  stopping && h("span.muted", {}, " stopping"),
+];
+
+/** @param {TrackerStatus} tracker */
+export const trackerState = ({ state, out_of_touch }) => (out_of_touch ? "out of touch" : state);
 
 /** @param {Record<State, number>} tasks */
 export function describeCounts(tasks) {
@@ -84,7 +102,7 @@ export function progressBar(tasks) {
 
 /** @param {TaskCounts} tasks */
 export function progressWithPercent(tasks) {
-  return h("div.gauge", {}, progressBar(tasks), h("span", {}, percent(endedShare(tasks))));
+  return h("div.gauge", {}, progressBar(tasks), h("span", {}, percent(progressOf(tasks).share)));
 }
 
 /** @param {Ending} attempt */
@@ -97,7 +115,8 @@ export function ending({ signal, exit_code, error }) {
 /** @param {AttemptStatus} attempt How it ended or, while it runs, what it reports. */
 export function outcome(attempt) {
   const { state, progress, status } = attempt;
-  if (state !== "running") return ending(attempt);
+  if (state !== "running")
+    return [ending(attempt), lastLine(attempt.stderr_tail)].filter(Boolean).join(": ");
   return [progress === null ? "" : percent(progress), status].filter(Boolean).join(": ");
 }
 

@@ -1,6 +1,7 @@
 // The bar above every page: where to go, whether the data is live, and who is signed in.
 
 import { h } from "./dom.js";
+import { dismissNotice } from "./notices.js";
 import { signOut } from "./token_store.js";
 
 /** @import { ClusterStatus } from "./messages.js" */
@@ -10,22 +11,27 @@ const sections = [
   ["", "Cluster"],
   ["jobs", "Jobs"],
   ["trackers", "Tasktrackers"],
+  ["usage", "Usage"],
   ["rpc", "RPC"],
 ];
+
+const linkStates = { live: "Live", overdue: "Waiting for an answer…", away: "Reconnecting…" };
+/** @typedef {keyof typeof linkStates} Link */
 
 /**
  * @param {Route} route
  * @param {ClusterStatus | null} caller
- * @param {boolean} live
+ * @param {Link} link
  * @param {() => void} refresh
  */
-export function topBar(route, caller, live, refresh) {
+export function topBar(route, caller, link, refresh) {
   const here = route.path.split("/")[1];
   const links = sections.map(([path, label]) =>
     h("a", { href: `#/${path}`, "aria-current": path === here && "page" }, label),
   );
   const leave = () => {
     signOut();
+    dismissNotice();
     refresh();
   };
   return h(
@@ -41,12 +47,8 @@ export function topBar(route, caller, live, refresh) {
     h(
       "div.session",
       {},
-      (caller || !live) &&
-        h(
-          "span.link-state",
-          { class: live ? "live" : "away", role: "status" },
-          live ? "Live" : "Reconnecting…",
-        ),
+      (caller || link !== "live") &&
+        h("span.link-state", { class: link, role: "status" }, linkStates[link]),
       caller && h("span.caller", {}, h("b", {}, caller.user), " ", caller.role),
       caller && h("button.quiet", { onclick: leave }, "Sign out"),
     ),

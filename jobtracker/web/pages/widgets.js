@@ -7,6 +7,8 @@ import { trackerAddress, withQuery } from "./route.js";
 /** @import { Content } from "./dom.js" */
 /** @import { Route } from "./route.js" */
 
+const mostNodes = 8;
+
 /**
  * @param {Content} title
  * @param {Content} beside
@@ -62,8 +64,14 @@ export function callout(state, reason) {
   );
 }
 
-/** @param {string} name */
-export const trackerLink = (name) => h("a", { href: trackerAddress(name), title: name }, name);
+/** @param {{tracker: string, other_nodes: string[]}} attempt */
+export function trackerLinks({ tracker, other_nodes }) {
+  const links = [tracker, ...other_nodes]
+    .slice(0, mostNodes)
+    .map((name, index) => [index > 0 && ", ", h("a", { href: trackerAddress(name) }, name)]);
+  const rest = other_nodes.length + 1 - links.length;
+  return [links, rest > 0 && ` and ${count(rest)} more`];
+}
 
 /** @param {string} line */
 export const command = (line) => h("code.command", {}, line);
@@ -93,7 +101,7 @@ export function facts(...entries) {
 /**
  * @template Row
  * @typedef {[title: string, classes: string, cell: (row: Row) => Content]} Column The classes:
- *   `number` aligns right, `text` is cut to fit, and `extra` is left out of a narrow window.
+ *   `number` aligns right, `text` wraps, and in a narrow window `extra` moves to a second line.
  */
 
 /**
@@ -126,7 +134,9 @@ export function table(rows, key, wanted) {
           h(
             "tr",
             { key: key(row) },
-            columns.map(([, classes, cell]) => h("td", { class: classes }, cell(row))),
+            columns.map(([title, classes, cell]) =>
+              h("td", { class: classes, "data-label": title }, cell(row)),
+            ),
           ),
         ),
       ),
@@ -134,8 +144,46 @@ export function table(rows, key, wanted) {
   );
 }
 
-/** @param {string} text Of a cell that may cut it short. */
-export const cut = (text) => h("span", { title: text }, text);
+/**
+ * Leaves out the middle of a long text, since names differ at either end.
+ * @param {string} text
+ * @param {number} most
+ */
+export function cut(text, most = 120) {
+  if (text.length <= most) return text;
+  return h(
+    "span",
+    { title: text.slice(0, 2000) },
+    `${text.slice(0, most / 2)}…${text.slice(-most / 2)}`,
+  );
+}
+
+/**
+ * What is typed goes into the address, as `find`.
+ * @param {Route} route
+ * @param {string} label
+ * @param {string} placeholder
+ * @param {(text: string) => string | null} [target] The address to which Enter leads, if any.
+ */
+export function searchBox(route, label, placeholder, target) {
+  return h("input", {
+    type: "search",
+    placeholder,
+    "aria-label": label,
+    /** @param {{target: HTMLInputElement}} event */
+    oninput: ({ target: { value } }) =>
+      location.replace(withQuery(route, { find: value || null, from: null })),
+    /** @param {{key: string, target: HTMLInputElement}} event */
+    onkeydown: ({ key, target: { value } }) => {
+      const address = key === "Enter" && target?.(value.trim());
+      if (address) location.assign(address);
+    },
+    /** @param {HTMLInputElement} input */
+    onrender: (input) => {
+      if (input !== document.activeElement) input.value = route.query.get("find") ?? "";
+    },
+  });
+}
 
 /**
  * @param {string} label
@@ -163,7 +211,7 @@ export function stateFilter(route, choices, chosen, counts) {
   return tabs(
     "State",
     [null, ...offered].map((state) => [
-      withQuery(route, { state, from: null }),
+      withQuery(route, { state, from: null, cause: null }),
       [state ?? "all", state && counts && h("small", {}, count(counts[state]))],
       state === chosen,
     ]),

@@ -1,4 +1,4 @@
-// add_finished DIR JOBS TASKS: writes that many succeeded jobs, of that many tasks each, into the
+// add_finished DIR JOBS TASKS [NAME_PREFIX]: writes that many succeeded jobs, of that many tasks each, into the
 // store of a jobtracker that is not running. To run ten million tasks would take an hour.
 #include <cstdio>
 #include <string>
@@ -7,10 +7,10 @@
 #include "tests/jobtracker/store/sample.h"
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
-    std::fputs("usage: add_finished DIR JOBS TASKS\n", stderr);
+  if (argc != 4 && argc != 5) {
+    std::fputs("usage: add_finished DIR JOBS TASKS [NAME_PREFIX]\n", stderr);
     return 2;
   }
   muster::jobtracker::SqliteStore store(argv[1]);
-  add_finished_jobs(store, std::stoull(argv[2]), std::stoull(argv[3]));
+  add_finished_jobs(store, std::stoull(argv[2]), std::stoull(argv[3]), 0, argc == 5 ? argv[4] : "");
 }

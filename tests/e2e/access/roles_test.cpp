@@ -38,6 +38,7 @@ const std::map<std::string, std::string> roles_by_method{
     {"JobSubmissionProtocol.get_job_template", "au"},
     {"JobSubmissionProtocol.get_results", "au"},
     {"JobSubmissionProtocol.get_tasks", "auv"},
+    {"JobSubmissionProtocol.get_tracker_tasks", "auv"},
     {"JobSubmissionProtocol.get_trackers", "auv"},
     {"JobSubmissionProtocol.get_usage", "auv"},
     {"JobSubmissionProtocol.kill_job", "au"},

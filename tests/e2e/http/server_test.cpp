@@ -25,6 +25,7 @@ class HttpLimits : public testing::Test {
               if (token == "other") return std::optional<std::string>("ben");
               return token == "good" ? std::optional<std::string>("ana") : std::nullopt;
             },
+        .why_token_ended = [](std::string_view) { return ""; },
         .account_of = [](std::string_view user) { return std::string(user); },
         .call =
             [this](const ipc::Caller&, std::string_view, std::string_view method,

@@ -51,12 +51,51 @@ TEST(Histogram, BinsGrowByAFactorIfDurationsLieFarApart) {
   EXPECT_LT(wide.bins.front().to, 2ms);
 }
 
+void add(FailureGroups& groups, TaskNumber task, const AttemptResult& result) {
+  groups.add(task, result, cause_of(result, {}));
+}
+
+FailureCause cause_for(const std::string& stderr_text, const Item& item = {}) {
+  return cause_of({.state = AttemptState::failed, .exit_code = 1, .stderr_tail = stderr_text},
+                  item);
+}
+
+TEST(FailureCause, IsTheLineThatSaysWhatWentWrong) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"Traceback (most recent call last):\n  File \"a.py\", line 1\n    f()\nKeyError: 'a'\n",
+       "KeyError: 'a'"},
+      {"Error in f(x) : no such column\nCalls: g -> f\nExecution halted\n",
+       "Error in f(x) : no such column"},
+      {"java.io.IOException: closed\n\tat A.b(A.java:1)\n\tat A.c(A.java:2)\n",
+       "java.io.IOException: closed"},
+      {"10%\r90%\r\033[31mgiving up\033[0m\r\n\n", "giving up"},
+      {"  indented alone\n", "indented alone"},
+      {"cut \033[", "cut"},
+      {"", ""}};
+  for (const auto& [text, message] : cases) EXPECT_EQ(cause_for(text).message, message);
+}
+
+TEST(FailureCause, IgnoresWhatDiffersFromTaskToTaskAndNothingElse) {
+  EXPECT_EQ(cause_for("gzip: a.txt: No such file").id, cause_for("gzip: b/c: No such file").id);
+  EXPECT_EQ(cause_for("ValueError: bad sample apple.", {"apple"}).id,
+            cause_for("ValueError: bad sample pear.", {"{}", {"pear"}}).id);
+  EXPECT_NE(cause_for("a.KeyError: 'x'").id, cause_for("a.ValueError: 'x'").id);
+  EXPECT_NE(cause_for("RuntimeError: out of memory").id, cause_for("RuntimeError: bad shape").id);
+}
+
+TEST(FailureCause, OfATaskThatWasStoppedIsNotItsLastLine) {
+  const auto stopped_after = [](const char* line) {
+    return cause_of({.signal = "SIGTERM", .stderr_tail = line}, {});
+  };
+  EXPECT_EQ(stopped_after("reading").id, stopped_after("training").id);
+}
+
 TEST(FailureGroups, ErrorsThatDifferOnlyInNamesAndNumbersAreOneCause) {
   FailureGroups groups;
-  groups.add(1, {.signal = "SIGSEGV"});
-  groups.add(2, {.error = "cannot open 'my file' in /data/a after 3 tries"});
-  groups.add(3, {.error = "cannot open 'b' in /data/b after 12 tries"});
-  groups.add(4, {.error = "cannot write 'b"});
+  add(groups, 1, {.signal = "SIGSEGV"});
+  add(groups, 2, {.error = "cannot open 'my file' in /data/a after 3 tries"});
+  add(groups, 3, {.error = "cannot open 'b' in /data/b after 12 tries"});
+  add(groups, 4, {.error = "cannot write 'b"});
   JobOverview overview;
   groups.move_into(overview);
   ASSERT_EQ(overview.failures.size(), 3U);
@@ -68,8 +107,8 @@ TEST(FailureGroups, ErrorsThatDifferOnlyInNamesAndNumbersAreOneCause) {
 
 TEST(FailureGroups, OnlyTheLargestAreKept) {
   FailureGroups groups;
-  for (int code = 1; code <= 50; ++code) groups.add(code, {.exit_code = code});
-  groups.add(51, {.exit_code = 50});
+  for (int code = 1; code <= 50; ++code) add(groups, code, {.exit_code = code});
+  add(groups, 51, {.exit_code = 50});
   JobOverview overview;
   groups.move_into(overview);
   EXPECT_EQ(overview.failures_examined, 51U);

@@ -272,8 +272,20 @@ Changes sample_changes() {
   info.sharing = {true, true, true, "bo", "it is old", {"/data"}, true};
   info.units = {{"gpu", {"0", "1"}}};
   info.reserved = info.can_pin = true;
-  changes.trackers.push_back(
-      {SessionId{5}, 1, {.name = "gone"}, noon, true, true, {}, 0, {}, {}, true});
+  changes.trackers.push_back({SessionId{5},
+                              1,
+                              {.name = "gone"},
+                              noon,
+                              true,
+                              true,
+                              {},
+                              0,
+                              {},
+                              {},
+                              true,
+                              {},
+                              noon,
+                              noon - std::chrono::seconds{30}});
   changes.trackers.push_back({sample_session,
                               6,
                               info,
@@ -308,7 +320,7 @@ void give_identity_of_sample(Store& store) {
 }
 
 JobId add_finished_jobs(Store& store, std::uint64_t jobs, std::uint64_t tasks,
-                        std::size_t output_bytes) {
+                        std::size_t output_bytes, const std::string& prefix) {
   constexpr std::size_t tasks_per_commit = 20'000;
   IssuedIds issued = store.snapshot().issued;
   const std::string owner = store.cluster()->owner;
@@ -316,7 +328,8 @@ JobId add_finished_jobs(Store& store, std::uint64_t jobs, std::uint64_t tasks,
   Changes changes;
   while (jobs-- > 0) {
     const JobId id{++issued.job};
-    add_sample_job(changes, {id, "finished", owner, "true", {.ranges = {{1, tasks, 1}}}},
+    const std::string name = prefix.empty() ? "finished" : prefix + std::to_string(raw(id));
+    add_sample_job(changes, {id, name, owner, "true", {.ranges = {{1, tasks, 1}}}},
                    {.state = State::succeeded,
                     .counts = {.total = tasks, .succeeded = tasks},
                     .started = noon,

@@ -76,27 +76,30 @@ struct DurationHistogram {
   Duration longest{};
   bool logarithmic = false;       ///< The bins grow by a factor, as the durations lie far apart.
   std::vector<DurationBin> bins;  ///< At most 24, with no gaps.
+  Duration mean{};
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(tasks) & BOOST_NVP(shortest) & BOOST_NVP(median) & BOOST_NVP(percentile_95) &
-        BOOST_NVP(longest) & BOOST_NVP(logarithmic) & BOOST_NVP(bins);
+        BOOST_NVP(longest) & BOOST_NVP(logarithmic) & BOOST_NVP(bins) & BOOST_NVP(mean);
   }
 };
 
-/// Failed tasks with the same exit code and signal, and errors that differ only in names and
-/// numbers.
+/// Failed tasks with the same exit code and signal, whose errors and messages differ only in
+/// names, numbers and the tasks' items.
 struct FailureGroup {
   std::optional<std::int32_t> exit_code;
   std::optional<std::string> signal;
   std::string error;        ///< The error of task `example`.
   std::uint64_t tasks = 0;  ///< How many of the examined tasks.
   TaskNumber example = 0;   ///< The first of them.
+  std::string message;      ///< The line of that task's stderr that says what went wrong, if any.
+  std::string cause;        ///< Names the group, for `ListTasksRequest::cause`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(exit_code) & BOOST_NVP(signal) & BOOST_NVP(error) & BOOST_NVP(tasks) &
-        BOOST_NVP(example);
+        BOOST_NVP(example) & BOOST_NVP(message) & BOOST_NVP(cause);
   }
 };
 
@@ -137,10 +140,11 @@ struct PipelineJob {
   std::string name;
   State state = State::pending;
   TaskCounts tasks;
+  bool held = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(state) & BOOST_NVP(tasks);
+    ar& BOOST_NVP(id) & BOOST_NVP(name) & BOOST_NVP(state) & BOOST_NVP(tasks) & BOOST_NVP(held);
   }
 };
 

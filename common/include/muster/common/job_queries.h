@@ -51,6 +51,24 @@ struct FindJobReply {
   }
 };
 
+/// A job is selected if it meets all the fields that are set.
+struct JobFilter {
+  std::string name;  ///< A shell pattern for the whole name, as in "align-*".
+  std::string user;
+  std::string contains;  ///< Text in its name or its user's, whatever the case of ASCII letters.
+  std::vector<State> states;
+  std::optional<Duration> submitted_within;
+  JobId down_to{};  ///< The lowest id.
+
+  bool operator==(const JobFilter&) const = default;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(name) & BOOST_NVP(user) & BOOST_NVP(contains) & BOOST_NVP(states) &
+        BOOST_NVP(submitted_within) & BOOST_NVP(down_to);
+  }
+};
+
 struct ListJobsRequest {
   std::uint32_t limit = 50;   ///< A page holds at most 1,000.
   std::optional<JobId> from;  ///< Jobs come newest first, from this id down.
@@ -58,10 +76,14 @@ struct ListJobsRequest {
   /// Instead of `state`: the jobs that have ended since then. They come in the order of their ends,
   /// and of those that ended at this very time, from the id `from` up.
   std::optional<Timestamp> ended_since;
+  /// Instead of both. One call searches for only so long, so a page may be short, or even empty,
+  /// and still have a `next`.
+  JobFilter filter;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(limit) & BOOST_NVP(from) & BOOST_NVP(state) & BOOST_NVP(ended_since);
+    ar& BOOST_NVP(limit) & BOOST_NVP(from) & BOOST_NVP(state) & BOOST_NVP(ended_since) &
+        BOOST_NVP(filter);
   }
 };
 
@@ -96,11 +118,18 @@ struct ListTasksRequest {
   std::optional<State> state;
   /// Tasks that were never sent to a tasktracker come only as ranges, with the page `from` 0.
   bool unsent_as_ranges = false;
+  /// Only the failed tasks with this `FailureGroup::cause`. A page may then be short, or even
+  /// empty, and still have a `next`.
+  std::string cause;
+  bool with_commands = false;  ///< Fills in `TaskStatus::command`.
+  /// Only the tasks whose item has this text, whatever the case of ASCII letters. A page may be
+  /// short, as with `cause`. Tasks of a range have no such item.
+  std::string item;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(from) & BOOST_NVP(limit) & BOOST_NVP(state) &
-        BOOST_NVP(unsent_as_ranges);
+        BOOST_NVP(unsent_as_ranges) & BOOST_NVP(cause) & BOOST_NVP(with_commands) & BOOST_NVP(item);
   }
 };
 
@@ -161,11 +190,12 @@ struct GetResultsRequest {
   /// For `every_end`: if set, tasks that were killed or skipped before they were ever sent come
   /// too. It is empty at first, and then that of the last reply.
   std::optional<std::vector<std::uint64_t>> unstarted_seen;
+  std::optional<State> state;  ///< For `by_task`: only the tasks in this state.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(order) & BOOST_NVP(from) & BOOST_NVP(limit) &
-        BOOST_NVP(unstarted_seen);
+        BOOST_NVP(unstarted_seen) & BOOST_NVP(state);
   }
 };
 
@@ -227,6 +257,43 @@ struct ListTrackersReply {
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(trackers) & BOOST_NVP(next);
+  }
+};
+
+struct TrackerTasksRequest {
+  std::string tracker;
+  std::uint64_t from = 0;      ///< 0, or the last reply's `next`.
+  std::uint32_t limit = 1000;  ///< A page holds at most 1,000.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(tracker) & BOOST_NVP(from) & BOOST_NVP(limit);
+  }
+};
+
+struct TaskOfJob {
+  JobId job{};
+  std::string job_name;
+  std::string user;
+  TaskStatus task;  ///< With only the attempt that runs on the tasktracker.
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(job_name) & BOOST_NVP(user) & BOOST_NVP(task);
+  }
+};
+
+/// One tasktracker, and the tasks that run on it, in the order of their launches.
+struct TrackerTasksReply {
+  TrackerStatus tracker;
+  std::vector<TaskOfJob> tasks;
+  std::optional<std::uint64_t> next;
+  /// The attempts whose results it has yet to hand over, whether they have started or not.
+  std::uint64_t held = 0;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(tracker) & BOOST_NVP(tasks) & BOOST_NVP(next) & BOOST_NVP(held);
   }
 };
 

@@ -100,11 +100,12 @@ struct TaskStatus {
   std::optional<std::uint32_t> accepted_attempt;  ///< The one whose result is the task's.
   bool reused = false;    ///< It was up to date, and so succeeded without running.
   bool stopping = false;  ///< It has been killed, and its processes have yet to end.
+  std::string command;    ///< With its placeholders filled in, as a line for a shell. On request.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(task) & BOOST_NVP(item) & BOOST_NVP(state) & BOOST_NVP(attempts) &
-        BOOST_NVP(accepted_attempt) & BOOST_NVP(reused) & BOOST_NVP(stopping);
+        BOOST_NVP(accepted_attempt) & BOOST_NVP(reused) & BOOST_NVP(stopping) & BOOST_NVP(command);
   }
 };
 
@@ -158,6 +159,7 @@ struct JobStatus {
   std::uint64_t memory_reruns = 0;  ///< How often a task has run again with more memory.
   bool open = false;                ///< More tasks may come.
   bool awaits_jobs = false;         ///< Some that it depends on as a whole have yet to end.
+  bool calls = false;               ///< Its tasks are calls of functions, as from Python.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -167,7 +169,7 @@ struct JobStatus {
         BOOST_NVP(revision) & BOOST_NVP(failures) & BOOST_NVP(running) & BOOST_NVP(reducers) &
         BOOST_NVP(paths) & BOOST_NVP(dependencies) & BOOST_NVP(stored_bytes) & BOOST_NVP(reused) &
         BOOST_NVP(peak_memory) & BOOST_NVP(memory_claim) & BOOST_NVP(memory_reruns) &
-        BOOST_NVP(open) & BOOST_NVP(awaits_jobs);
+        BOOST_NVP(open) & BOOST_NVP(awaits_jobs) & BOOST_NVP(calls);
   }
 };
 
@@ -206,6 +208,10 @@ struct TrackerStatus {
   std::vector<UnitStatus> units;
   bool reserved = false;  ///< It takes only jobs that require one of its labels.
   bool can_pin = false;
+  /// Its connection has broken or fallen silent. It gets no work, and is soon back or lost.
+  bool out_of_touch = false;
+  std::optional<Timestamp> last_heard;  ///< None if that was before the jobtracker's start.
+  std::optional<Timestamp> lost;        ///< When it was given up, or left.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -213,7 +219,7 @@ struct TrackerStatus {
         BOOST_NVP(memory) & BOOST_NVP(resources) & BOOST_NVP(labels) & BOOST_NVP(in_use) &
         BOOST_NVP(host) & BOOST_NVP(version) & BOOST_NVP(joined) & BOOST_NVP(problem) &
         BOOST_NVP(user_tasks) & BOOST_NVP(only_user) & BOOST_NVP(units) & BOOST_NVP(reserved) &
-        BOOST_NVP(can_pin);
+        BOOST_NVP(can_pin) & BOOST_NVP(out_of_touch) & BOOST_NVP(last_heard) & BOOST_NVP(lost);
   }
 };
 

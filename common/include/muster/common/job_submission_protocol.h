@@ -20,6 +20,7 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
 
   virtual ClusterStatus get_cluster_status(Empty request) = 0;
   virtual ListTrackersReply get_trackers(ListTrackersRequest request) = 0;
+  virtual ipc::Future<TrackerTasksReply> get_tracker_tasks(TrackerTasksRequest request) = 0;
 
   /// A proxy may repeat these calls, which is safe only with a submit key: always send one.
   virtual ipc::Future<UploadItemsReply> upload_items(UploadItemsRequest request) = 0;
@@ -55,12 +56,12 @@ struct JobSubmissionProtocol : ipc::VersionedProtocol {
                    &Self::get_job_status, &Self::get_all_jobs, &Self::wait_for_job,
                    &Self::get_tasks, &Self::get_results, &Self::explain, &Self::kill_job,
                    &Self::update_job, &Self::forget_jobs, &Self::get_usage, &Self::add_items,
-                   &Self::get_job_template, &Self::offer_input>;
+                   &Self::get_job_template, &Self::offer_input, &Self::get_tracker_tasks>;
 };
 BOOST_DESCRIBE_STRUCT(JobSubmissionProtocol, (ipc::VersionedProtocol),
                       (get_cluster_status, get_trackers, upload_items, submit_job, submit_workflow,
                        find_job, get_job_status, get_all_jobs, wait_for_job, get_tasks, get_results,
                        explain, kill_job, retry_job, update_job, forget_jobs, get_usage, add_items,
-                       get_job_template, signal_job, offer_input))
+                       get_job_template, signal_job, offer_input, get_tracker_tasks))
 
 }  // namespace muster

@@ -1,5 +1,5 @@
 /// What the dashboard and `/metrics` show beyond the listings of JobSubmissionProtocol. It changes
-/// nothing, and no reply holds output, a key or an environment, so viewers may call all of it.
+/// nothing, and only a job's owner and admins get a line of its output, so viewers may call it all.
 #pragma once
 
 #include <muster/common/cluster_metrics.h>

@@ -16,11 +16,15 @@ struct MethodMetrics {
   /// Sums. The time for which a later answer is awaited is in neither.
   std::chrono::nanoseconds queue_time{};
   std::chrono::nanoseconds handler_time{};
+  /// A histogram of each call's time in the queue and the handler together. Element `i` counts the
+  /// calls that took under 2^((i+1)/2) µs and are in no earlier one. Zeros at the end are left out.
+  std::vector<std::uint64_t> latencies;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(protocol) & BOOST_NVP(version) & BOOST_NVP(endpoint) & BOOST_NVP(method) &
-        BOOST_NVP(calls) & BOOST_NVP(errors) & BOOST_NVP(queue_time) & BOOST_NVP(handler_time);
+        BOOST_NVP(calls) & BOOST_NVP(errors) & BOOST_NVP(queue_time) & BOOST_NVP(handler_time) &
+        BOOST_NVP(latencies);
   }
 };
 

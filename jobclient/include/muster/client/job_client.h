@@ -23,6 +23,7 @@
 #include <muster/common/allocation_messages.h>
 #include <muster/common/dashboard_protocol.h>
 #include <muster/common/errors.h>
+#include <muster/common/job_overview.h>
 #include <muster/common/job_queries.h>
 #include <muster/common/job_requests.h>
 #include <muster/common/open_job_messages.h>
@@ -133,6 +134,7 @@ class JobClient {
   std::vector<TaskResult> follow_results(ResultCursor& cursor,
                                          Duration timeout = std::chrono::minutes{1});
   Explanation explain(const ExplainRequest& request);
+  JobOverview get_job_overview(const JobOverviewRequest& request);
   UsageReply get_usage(const UsageRequest& request = {});
 
   // These return a page at a time.
@@ -143,6 +145,7 @@ class JobClient {
   GetResultsReply get_results(const GetResultsRequest& request);
   GetOutputReply get_output(const GetOutputRequest& request);
   ListTrackersReply get_trackers(const ListTrackersRequest& request = {});
+  TrackerTasksReply get_tracker_tasks(const TrackerTasksRequest& request);
 
   /// Where the jobtracker serves HTTP, and the caller's token for it: see DashboardRequest.
   DashboardAccess get_dashboard(const std::string& os_user = "");
@@ -156,6 +159,8 @@ class JobClient {
   /// Not repeated if its outcome is unknown, since the tasks might run once more than was asked.
   RetryJobReply retry_job(const RetryJobRequest& request);
   void update_job(const UpdateJobRequest& request);
+  /// As kill_jobs().
+  void update_jobs(const std::vector<UpdateJobRequest>& requests);
   /// Waits a few seconds for the job's task to take the piece, and returns whether it has.
   bool offer_input(const InputPiece& piece);
   /// Takes any number of jobs. Returns those that were not forgotten, each with the reason.
