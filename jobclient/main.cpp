@@ -49,7 +49,7 @@ ExitCode execute(Console& console, std::vector<std::string> words) {
     return ExitCode::done;
   }
   const auto& [command, arguments, note] = std::get<CommandCall>(parsed);
-  if (!note.empty()) console.note(note);
+  if (!note.empty()) console.warn(note);
   Context context(console, arguments);
   return command.run(context, arguments);
 }

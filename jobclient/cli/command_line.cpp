@@ -133,23 +133,32 @@ Words take_command(Words& words, const std::vector<Option>& options) {
 
 /// `begun` is what stood between the options and `rest`, which begins with `--` or `:::` if at all.
 void check_start_of_command(const Command& command, const Words& begun, const Words& rest) {
+  if (rest.empty() || rest.front() != "--") return;
   const char* path = std::getenv("PATH");
-  const bool has_dashes = !rest.empty() && rest.front() == "--";
-  if (!has_dashes || is_program(begun.front(), path != nullptr ? path : "")) return;
-  // As when the shell has made `--file *.txt -- CMD` into several words.
-  refuse_words(command,
-               fmt::format("{} stands among the options, but is no option and no program",
-                           quote_start_of(begun.front())),
-               "an option takes one value, and the command goes after the first --");
+  const auto runs = [path](const std::string& word) {
+    return is_program(word, path != nullptr ? path : "");
+  };
+  // As when the shell has made `--file *.sh -- CMD` into several words.
+  const bool may_be_values =
+      rest.size() > 1 && runs(rest[1]) && std::ranges::all_of(begun, [&](const std::string& word) {
+        return runs(word) || ::access(word.c_str(), F_OK) == 0;
+      });
+  if (runs(begun.front()) && !may_be_values) return;
+  refuse_words(command, fmt::format("{} stands among the options", quote_start_of(begun.front())),
+               "an option takes one value, and if the command begins here, put -- before it");
 }
 
-std::string note_on_passed_options(const Words& begun, const std::vector<Option>& options) {
-  for (const std::string& word : begun) {
+/// For a command line that no `--` has set off.
+std::string note_on_passed_options(const Words& line, const std::vector<Option>& options) {
+  for (const std::string& word : line) {
+    if (word == "--") break;
     const std::string name = word.substr(0, word.find('='));
     if (!name.starts_with("--") || std::ranges::count(options, name.substr(2), &Option::name) == 0)
       continue;
-    return fmt::format("{} goes to {}; jobclient's own options stand before the command", name,
-                       quote_start_of(begun.front()));
+    return fmt::format(
+        "{} goes to the tasks; put jobclient's own options before the command, or -- there if this "
+        "is meant",
+        name);
   }
   return "";
 }
@@ -182,7 +191,8 @@ std::variant<CommandCall, HelpText> parse_own_words(const Command& command, Word
   operands.insert(operands.begin(), begun.begin(), begun.end());
   arguments.operands = check_operands(command, std::move(words), operands);
   if (!begun.empty()) check_start_of_command(command, begun, rest);
-  return CommandCall{command, std::move(arguments), note_on_passed_options(begun, options)};
+  return CommandCall{command, std::move(arguments),
+                     begun.empty() ? "" : note_on_passed_options(operands, options)};
 }
 
 }  // namespace

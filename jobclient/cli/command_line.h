@@ -12,7 +12,7 @@ namespace muster::jobclient {
 struct CommandCall {
   Command command;
   Arguments arguments;  ///< With the global options, wherever they stood.
-  std::string note;     ///< For a person at a terminal, if a word may not have done what was meant.
+  std::string note;     ///< Set if a word may not have done what was meant.
 };
 
 /// What `--help` or `--version` prints.

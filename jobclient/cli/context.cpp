@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/protocol/limits.h"
+#include "common/text/secrets.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
@@ -13,7 +14,10 @@ namespace {
 
 [[noreturn]] void refuse_job(const std::string& word) {
   if (word == "last") throw UsageError("there is no `last` job: you have none on this cluster");
-  throw UsageError(fmt::format("you have no job named {}; see `jobclient list`", quote(word)));
+  const char* advice = word.find_first_of("*?") != word.npos ? "for a pattern, write --name PATTERN"
+                       : word.find(',') != word.npos         ? "separate jobs by spaces"
+                                                             : "see `jobclient list`";
+  throw UsageError(fmt::format("you have no job named {}; {}", quote(word), advice));
 }
 
 }  // namespace
@@ -49,6 +53,7 @@ void Context::use_cluster(const std::string& dir) {
 FindJobReply Context::find_jobs(const std::string& word) {
   if (const auto number = to_number<std::uint64_t>(word)) return {JobId{*number}};
   if (word.empty() || word.size() > limits::name_bytes) return {};
+  if (is_url_with_login(word)) throw UsageError(quote_start_of(word) + " is no job");
   const std::string name = word == "last" ? "" : word;
   return find_ ? find_(name) : client().find_jobs(name);
 }
@@ -117,14 +122,6 @@ void Context::require_task(const JobOrTask& target) {
     throw UsageError(
         fmt::format("job {0} has no task {1}; see `jobclient tasks {0}`", raw(job), *task));
   }
-}
-
-void Context::require_all(const std::vector<JobOrTask>& targets) {
-  std::vector<JobId> whole_jobs;
-  for (const JobOrTask& target : targets) {
-    target.task ? require_task(target) : whole_jobs.push_back(target.job);
-  }
-  client().get_job_statuses(whole_jobs);
 }
 
 ExitCode Context::acknowledge(const std::string& note) {

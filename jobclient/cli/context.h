@@ -65,8 +65,6 @@ class Context {
 
   /// Throws if `target` is a task that does not exist. Does nothing for a whole job.
   void require_task(const JobOrTask& target);
-  /// Throws if one of the jobs or tasks does not exist.
-  void require_all(const std::vector<JobOrTask>& targets);
 
   /// Ends a command that has no result: prints `{}` with `--json`, and `note` on a terminal.
   ExitCode acknowledge(const std::string& note);

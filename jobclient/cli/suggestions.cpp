@@ -20,8 +20,10 @@ struct Habit {
 
 constexpr std::array command_habits{
     Habit{"cancel scancel qdel bkill stop abort terminate", "kill"},
-    Habit{"ls ps jobs job queue squeue qstat bjobs sacct history", "list"},
-    Habit{"sbatch qsub bsub", "submit"},
+    Habit{"ls ps jobs job queue squeue qstat bjobs history", "list"},
+    Habit{"sbatch", "submit --script FILE"},
+    Habit{"qsub bsub", "submit"},
+    Habit{"sacct", "tasks"},
     Habit{"srun exec parallel", "run"},
     Habit{"show info describe inspect stat", "status"},
     Habit{"log cat output stdout bpeek", "logs"},
@@ -43,11 +45,12 @@ constexpr std::array command_habits{
 // The first that the command has is suggested.
 constexpr std::array option_habits{
     Habit{"--mem --mem-per-cpu --memfree", "memory"},
-    Habit{"--time -t --timeout --walltime", "time-limit"},
+    Habit{"--time -t --timeout --walltime", "time-limit",
+          "write --time-limit with a unit, as in 10m or 01:30:00"},
     Habit{"--cpus-per-task -c --cores --threads --ncpus", "cpus"},
     Habit{"--gres --gpu -G --gpus-per-task --gpus-per-node", "gpus"},
     Habit{"--job-name -J --jobname", "name"},
-    Habit{"--output -o", "stdout"},
+    Habit{"--output -o", "log", "write --log PATH for both streams, or --stdout PATH"},
     Habit{"--error -e", "stderr"},
     Habit{"--chdir -D --workdir --wd", "cwd"},
     Habit{"-N", "nodes"},
@@ -85,7 +88,8 @@ constexpr std::array option_habits{
     Habit{"--failed", "state", "write --state failed"},
     Habit{"--running", "state", "write --state running"},
     Habit{"-S --starttime", "since"},
-    Habit{"-a -A", "all"},
+    Habit{"-a -A --all-users", "all"},
+    Habit{"--bar --eta --progress", "live", "a progress bar shows by itself on a terminal"},
     Habit{"--all", "mine", "write --mine for all your jobs"},
     Habit{"-9 -KILL -SIGKILL --force -f", "grace", "write --grace 0 for SIGKILL at once"},
     Habit{"-s", "signal"},

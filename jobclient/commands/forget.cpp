@@ -72,8 +72,6 @@ ExitCode forget(Context& context, const Arguments& arguments) {
                           [age](const JobStatus& job, Timestamp now) {
                             return !age || now - job.ended.value_or(now) >= *age;
                           });
-  // Forgetting a job that does not exist is no error to the jobtracker.
-  if (!selection.is_search() && targets.size() == 1) context.require_all(targets);
   std::set<JobId, std::greater<>> newest_first;
   for (const JobOrTask& target : targets) newest_first.insert(target.job);
   const std::vector<JobId> jobs(newest_first.begin(), newest_first.end());

@@ -59,6 +59,7 @@ std::vector<JobOrTask> unfinished_targets(Selection& selection, std::string_view
 ExitCode report_change(Context& context, const Selection& selection,
                        const std::vector<JobOrTask>& targets, const std::string& verb) {
   context.print_if_json(ChangedJobs{jobs_of(targets)});
+  if (targets.empty() && !selection.is_search()) return ExitCode::done;
   if (targets.empty()) {
     context.console().warn("the selection has no unfinished job that this would change");
   } else if (selection.is_search()) {
@@ -108,7 +109,9 @@ ExitCode kill_jobs(Context& context, const Arguments& arguments) {
   });
   Selection selection(context, arguments, JobUse::change_unfinished, /*takes_tasks=*/true);
   // A search gives the newest first, so a job is killed before the end of its parent can start it.
-  const std::vector<JobOrTask> targets = unfinished_targets(selection, "kill");
+  std::vector<JobOrTask> targets = unfinished_targets(selection, "kill");
+  if (signal.empty())
+    std::erase_if(targets, [&](const JobOrTask& one) { return selection.warn_if_ended(one); });
   if (arguments.has("dry-run"))
     return report_dry_run(context, selection, targets, signal.empty() ? "kill" : "signal");
   if (!signal.empty()) return signal_jobs(context, targets, signal);
@@ -126,10 +129,14 @@ ExitCode hold_jobs(Context& context, const Arguments& arguments) {
   const std::vector<JobOrTask> targets = unfinished_targets(
       selection, verb,
       [](const JobStatus& job, Timestamp /*now*/) { return job.options.hold != Hold; });
+  // An ended job is changed all the same, for the sake of a later retry.
+  for (const JobOrTask& target : targets) selection.warn_if_ended(target);
   if (arguments.has("dry-run")) return report_dry_run(context, selection, targets, verb);
   std::vector<UpdateJobRequest> requests;
   requests.reserve(targets.size());
   for (const JobOrTask& target : targets) requests.push_back({.job = target.job, .hold = Hold});
+  // The oldest first, or the newest would take the free room.
+  if (selection.is_search()) std::ranges::reverse(requests);
   context.client().update_jobs(requests);
   return report_change(context, selection, targets, Hold ? "held" : "released");
 }

@@ -5,6 +5,7 @@
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobclient/commands/commands.h"
+#include "jobclient/display/phrases.h"
 #include "jobclient/output/job_output.h"
 
 namespace muster::jobclient {
@@ -36,6 +37,16 @@ void explain_absent_stream(Console& console, const JobStatus& job, Stream stream
     warn("goes to its stderr; add --stderr");
   } else if (!is_out && !path.empty() && (path == "/dev/stdout" || path == paths.stdout_path)) {
     warn("goes with its stdout; leave out --stderr");
+  }
+}
+
+void hint_at_stderr(Context& context, const JobStatus& job, const JobOrTask& target) {
+  if (!target.task && job.tasks.total > 1) return;
+  const ListTasksRequest first{.job = job.id, .from = target.task.value_or(0), .limit = 1};
+  for (const TaskStatus& task : context.client().get_tasks(first).tasks) {
+    const AttemptStatus* attempt = shown_attempt(task);
+    if (attempt == nullptr || attempt->stdout_size > 0 || attempt->stderr_size == 0) continue;
+    context.console().note(target.label() + " has written only to stderr; add --stderr");
   }
 }
 
@@ -81,6 +92,7 @@ ExitCode print_logs(Context& context, const Arguments& arguments) {
   } else {
     const bool partial = !attempt && may_write_more(client, job, target);
     print_stored(plan, target.task, state);
+    if (stream == Stream::out && path.empty()) hint_at_stderr(context, job, target);
     if (partial) {
       context.console().warn(fmt::format(
           "{} has not ended, so this is its output so far; --follow goes on", target.label()));

@@ -10,6 +10,11 @@ std::string check_program_name(const JobSpec& spec, const Submitter& submitter) 
   const Program& program = spec.program;
   if (program.command.empty()) return "";
   const std::string& name = program.command.front();
+  if (const std::size_t sign = name.find('=');
+      sign != name.npos && name.find_first_of("/ {") > sign) {
+    return fmt::format("the command begins with {0}=; to set a variable, write --env {0}=VALUE",
+                       printable(name.substr(0, sign)));
+  }
   const std::filesystem::path file = std::filesystem::path(program.cwd) / name;
   std::error_code missing;
   if (name.find('/') != name.npos || !is_regular_file(file, missing) ||

@@ -19,7 +19,7 @@ void refuse_foreign_syntax(JobSpec& spec);
 /// Returns a warning if it only has #SBATCH lines, which are not read; or nothing.
 std::string check_batch_script(const JobSpec& spec, const Submitter& submitter);
 
-/// Returns a warning if the command is a file in the job's folder, which PATH will not find.
+/// Returns a warning if the command is a variable, or a file in the job's folder that PATH lacks.
 std::string check_program_name(const JobSpec& spec, const Submitter& submitter);
 
 /// Checks each task's item and command. `spec` has passed `check_job`.

@@ -57,9 +57,13 @@ std::string message_in(std::string_view tail) {
   return error != stop ? *error : lines.back();
 }
 
-/// Python's "KeyError:", or Java's "java.io.IOException:", which has dots and may have digits.
-bool is_exception_name(std::string_view word) {
-  return word.ends_with("Error:") || word.ends_with("Exception:");
+/// Java's "java.io.IOException:", or what begins the last line of Python's traceback, such as
+/// "socket.timeout:". Any other word with a dot is taken for a file's name.
+std::string_view exception_in(std::string_view message, std::string_view tail) {
+  const std::string_view first = message.substr(0, message.find_first_of(": "));
+  if (tail.find("  File \"") != tail.npos && first.find('/') == first.npos) return first;
+  const std::size_t end = std::min(message.find("Error:"), message.find("Exception:"));
+  return end == message.npos ? "" : message.substr(0, end).substr(message.rfind(' ', end) + 1);
 }
 
 std::string_view without_punctuation(std::string_view word) {
@@ -80,7 +84,7 @@ std::string fixed_words(std::string_view text, const WordSet& of_item) {
     const bool varies = quoted || of_item.contains(bare) ||
                         bare.find_first_of("/.'\"`0123456789") != bare.npos ||
                         bare.starts_with("‘");
-    if (is_exception_name(word) || (!varies && !bare.empty())) fixed.append(bare) += ' ';
+    if (!varies && !bare.empty()) fixed.append(bare) += ' ';
     text.remove_prefix(std::min(word.size() + 1, text.size()));
   }
   return fixed;
@@ -88,7 +92,11 @@ std::string fixed_words(std::string_view text, const WordSet& of_item) {
 
 WordSet words_of(const Item& item) {
   WordSet words;
-  const auto add = [&](std::string_view word) { words.insert(without_punctuation(word)); };
+  const auto add = [&](std::string_view word) {
+    // A message has these whatever the item.
+    if (!is_one_of(word, {"no", "not", "in", "to", "of", "on", "or", "is", "for", "file"}))
+      words.insert(without_punctuation(word));
+  };
   for_each_piece(item.text, ' ', add);
   for (const std::string& value : item.values) for_each_piece(value, ' ', add);
   return words;
@@ -110,8 +118,10 @@ FailureCause cause_of(const AttemptResult& result, const Item& item) {
       was_stopped ? "" : message_in(stderr_tail_of(result)).substr(0, longest_message);
   const WordSet of_item = words_of(item);
   Sha256 hash;
-  hash.add(fmt::format("{}\n{}\n{}\n{}", result.exit_code.value_or(-1), result.signal.value_or(""),
-                       fixed_words(result.error, of_item), fixed_words(message, of_item)));
+  hash.add(fmt::format("{}\n{}\n{}\n{}\n{}", result.exit_code.value_or(-1),
+                       result.signal.value_or(""), fixed_words(result.error, of_item),
+                       fixed_words(message, of_item),
+                       exception_in(message, stderr_tail_of(result))));
   return {hash.finish().substr(0, cause_digits), message};
 }
 

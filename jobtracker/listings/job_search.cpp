@@ -1,7 +1,8 @@
 // search_jobs() of listings.h. The names and the states each give candidates, newest first. Each
 // skips ahead to the other's next one, so a search costs about as much as its rarer condition.
 #include <algorithm>
-#include <set>
+#include <map>
+#include <utility>
 
 #include <fnmatch.h>
 
@@ -15,9 +16,9 @@
 namespace muster::jobtracker {
 namespace {
 
-/// One call's work, in names compared. It is some ten milliseconds, for which commits wait.
-constexpr std::size_t work_per_call = 50'000;
-constexpr std::size_t work_per_query = 20;
+/// Commits wait for this long.
+constexpr auto time_per_call = std::chrono::milliseconds{10};
+constexpr std::size_t most_read_ahead = 256;
 
 void check_filter(const ListJobsRequest& request) {
   const JobFilter& filter = request.filter;
@@ -39,25 +40,28 @@ void check_filter(const ListJobsRequest& request) {
 class JobSearch {
  public:
   JobSearch(StoreReader& store, NameIndex& names, const JobFilter& filter)
-      : store_(store),
-        names_(names),
-        filter_(filter),
-        query_(filter),
-        states_(filter.states.begin(), filter.states.end()) {
-    if (states_.empty()) states_.emplace();
+      : store_(store), names_(names), filter_(filter), query_(filter) {
+    for (const State state : filter.states) by_state_[state];
+    if (by_state_.empty()) by_state_[std::nullopt];
   }
 
-  bool has_done_enough() const { return work_ >= work_per_call; }
-
-  /// No job above the result and up to `from` is selected. The result itself may not be, either.
-  JobId skip_down(JobId from) {
-    const JobId named = skip_by_name(from);
-    return named == from ? skip_by_state(from) : named;
-  }
-
-  StoredJob read(JobId id) {
-    work_ += work_per_query;
-    return existing_job(store_, id);
+  /// The newest job up to `from` that is in one of the states, or null. Valid until the next call.
+  /// `read_ahead` says how many more are likely to be wanted.
+  const StoredJob* next_by_state(JobId from, std::size_t read_ahead) {
+    const StoredJob* newest = nullptr;
+    for (auto& [state, page] : by_state_) {
+      while (!page.jobs.empty() && page.jobs.back().record.id > from) page.jobs.pop_back();
+      if (page.jobs.empty() && !page.is_last) {
+        page.jobs =
+            store_.jobs(from, std::clamp<std::size_t>(read_ahead, 1, most_read_ahead), state);
+        page.is_last = page.jobs.empty();
+        std::ranges::reverse(page.jobs);
+      }
+      if (page.jobs.empty()) continue;
+      if (newest == nullptr || page.jobs.back().record.id > newest->record.id)
+        newest = &page.jobs.back();
+    }
+    return newest;
   }
 
   bool has_name_and_user(const JobDefinition& job) const {
@@ -68,35 +72,27 @@ class JobSearch {
             lower_case(job.user).find(text) != text.npos);
   }
 
-  JobId skip_by_state(JobId from) {
-    JobId newest{};
-    for (const std::optional<State> state : states_) {
-      work_ += work_per_query;
-      newest = std::max(newest, store_.job_at_or_below(from, state));
-      if (newest == from) break;
-    }
-    return newest;
-  }
-
- private:
+  /// No job above the result and up to `from` has the name and user. The result itself may not.
   JobId skip_by_name(JobId from) {
     if (query_.is_empty()) return from;
-    if (!block_ || from < block_->lowest) {
-      block_ = names_.search_block(store_, from, query_);
-      work_ += block_->examined + 1;
-    }
+    if (!block_ || from < block_->lowest) block_ = names_.search_block(store_, from, query_);
     const auto above = std::ranges::upper_bound(block_->jobs, from);
     if (above != block_->jobs.begin()) return *std::prev(above);
     return JobId{std::max<std::uint64_t>(raw(block_->lowest), 1) - 1};
   }
 
+ private:
+  struct Page {
+    std::vector<StoredJob> jobs;  ///< The newest last.
+    bool is_last = false;
+  };
+
   StoreReader& store_;
   NameIndex& names_;
   const JobFilter& filter_;
   NameQuery query_;
-  std::set<std::optional<State>> states_;
+  std::map<std::optional<State>, Page> by_state_;
   std::optional<NameIndex::Matches> block_;
-  std::size_t work_ = 0;
 };
 
 }  // namespace
@@ -114,17 +110,18 @@ ListJobsReply search_jobs(StoreReader& store, NameIndex& names, const User& user
 
   JobSearch search(store, names, filter);
   std::size_t bytes = 0;
-  JobId id = search.skip_by_state(request.from.value_or(highest_job_id));
-  while (id >= lowest && !search.has_done_enough()) {
-    if (const JobId next = search.skip_down(id); next != id) {
-      id = next;
-      continue;
-    }
-    const StoredJob job = search.read(id);
-    if (is_too_old(job)) return reply;  // Ids are given out in the order of time.
-    if (search.has_name_and_user(job.definition)) {
+  const StoredJob* job = search.next_by_state(request.from.value_or(highest_job_id), 1);
+  if (job == nullptr) return reply;
+  JobId id = job->record.id;
+  for (const Instant end = now().instant + time_per_call; id >= lowest && now().instant < end;) {
+    if (const JobId named = search.skip_by_name(id); std::exchange(id, named) != named) continue;
+    job = search.next_by_state(id, reply.jobs.size());
+    // Ids are given out in the order of time.
+    if (job == nullptr || is_too_old(*job)) return reply;
+    if (std::exchange(id, job->record.id) != job->record.id) continue;
+    if (search.has_name_and_user(job->definition)) {
       if (reply.jobs.size() == page_length(request.limit) || bytes >= most_bytes_of_page) break;
-      bytes += estimated_size(reply.jobs.emplace_back(job_view(job, user)));
+      bytes += estimated_size(reply.jobs.emplace_back(job_view(*job, user)));
     }
     id = JobId{raw(id) - 1};
   }

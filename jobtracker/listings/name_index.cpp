@@ -60,14 +60,13 @@ NameIndex::Matches NameIndex::search_block(StoreReader& store, JobId id, const N
       fresh.append(raw(job.id) - std::exchange(next, raw(job.id) + 1), '\n');
       fresh.append(line_text(job.name)).append(1, '\0').append(line_text(job.user)) += '\n';
     }
-    matches.examined = ids_per_block;
     // A block is kept only once no job can join it.
-    if (store.job_at_or_below(highest_job_id, std::nullopt) >= last) keep(number, fresh);
+    if (store.newest_job_id() >= last) keep(number, fresh);
   }
 
   std::string_view rest = is_kept ? blocks_.at(number) : fresh;
   const std::string& needle = query.needle();
-  for (std::uint64_t job = first;; ++job, ++matches.examined) {
+  for (std::uint64_t job = first;; ++job) {
     const auto* found =
         static_cast<const char*>(::memmem(rest.data(), rest.size(), needle.data(), needle.size()));
     if (found == nullptr) return matches;

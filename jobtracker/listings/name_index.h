@@ -36,9 +36,8 @@ class NameQuery {
 class NameIndex {
  public:
   struct Matches {
-    JobId lowest{};            ///< Of the ids that were searched.
-    std::vector<JobId> jobs;   ///< Ascending.
-    std::size_t examined = 0;  ///< How many names were read or compared one by one.
+    JobId lowest{};           ///< Of the ids that were searched.
+    std::vector<JobId> jobs;  ///< Ascending.
   };
 
   /// Searches the block that has `id`.

@@ -74,7 +74,9 @@ class Browser(ABC):
         self._click(lambda: self.driver.find_element(By.CSS_SELECTOR, selector), selector)
 
     def follow(self, text: str) -> None:
-        self._click(lambda: self.driver.find_element(By.PARTIAL_LINK_TEXT, text), text)
+        # Firefox's own search for a link's text takes seconds on a page with a task map.
+        link = "return [...document.links].find((each) => each.textContent.includes(arguments[0]))"
+        self._click(lambda: eventually(lambda: self.script(link, text), f"a link {text}"), text)
 
     def press(self, label: str) -> None:
         self.click(f"body:not(.acting) button[aria-label='{label}']")

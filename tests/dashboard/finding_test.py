@@ -5,6 +5,7 @@ import json
 from browser import MEDIUM, NARROW
 from cluster import eventually
 from fixture import DashboardTest, card, until
+from selenium.webdriver import Keys
 
 NAMES = "td a.name"
 
@@ -40,7 +41,7 @@ class Finding(DashboardTest):
         browser.see_all(NAMES, [f"sample-{n}" for n in [*range(499, 489, -1), 49]])
         browser.search("nothing")
         browser.see("No job matches")
-        browser.search("77.1\n")
+        browser.search("77.1" + Keys.ENTER)
         browser.see("Task 77.1", "h1")
 
     def test_a_task_is_found_among_a_million_by_number_or_item(self):
@@ -49,7 +50,7 @@ class Finding(DashboardTest):
         browser.go(f"/jobs/{job}")
         browser.search("654,987")
         browser.see_all(f"#tasks {NAMES}", ["654987"])
-        browser.find("input[type=search]").send_keys("\n")
+        browser.find("input[type=search]").send_keys(Keys.ENTER)
         browser.see(f"Task {job}.654987", "h1")
 
         (cluster.folder / "list").write_text("".join(f"in/{n}x.bam\n" for n in range(200_000)))

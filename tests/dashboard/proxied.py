@@ -13,7 +13,7 @@ POSTGRES = Path(__file__).resolve().parents[1] / "e2e/support/postgres.sh"
 
 # The `location` is that of docs/http.md.
 NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+daemon off; master_process off; user root; pid nginx.pid; events {{}}
 http {{
   access_log off;
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;

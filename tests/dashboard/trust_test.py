@@ -151,6 +151,11 @@ class Terminal(DashboardTest):
             .map((each) => [each.textContent, getComputedStyle(each).color])""")
         self.assertEqual(colours, [["red", "rgb(247, 97, 109)"], ["b", "rgb(255, 0, 0)"]])
 
+    def test_moving_the_cursor_cannot_blow_a_log_up(self):
+        self.open_log(r"""python3 -c 'print("\n" * 500 + "x" * 10000 + "\33[Ax" * 500 + "end")'""")
+        self.browser.see("end", ".log")
+        self.assertLess(len(self.browser.texts(".log")[0]), 150_000)
+
     def test_a_log_stays_put_while_it_is_read_further_up(self):
         browser = self.browser
         self.open_log(f"seq 20000; {until('go')}; seq 20001 90000; {until('end')}")

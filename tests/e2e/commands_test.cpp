@@ -79,7 +79,7 @@ TEST_F(Usage, APasswordInTheWrongPlaceIsNotQuoted) {
       {{"--store=" + url, "list"}, "'--store=...' is not a global option"},
       {{"list", "--store=" + url}, "no option '--store=...'"},
       {{url}, "'postgresql:...' is not a command"},
-      {{"list", url}, "unexpected argument 'postgresql:...'"},
+      {{"list", url}, "'postgresql:...' is no job"},
       {{"submit", "PASSWORD=swordfish", "--", "true"}, "'PASSWORD=...' stands among"},
       {{"--address", url, "list"}, "--address: it takes no URL"},
       {{"list", "--access", url}, "--access: it takes no URL"},

@@ -74,15 +74,17 @@ TEST_F(Monitoring, AJobAtRestIsReadOnceHoweverManyLook) {
   }
 }
 
-TEST_F(Monitoring, NoReplyHoldsOutputOrAnEnvironment) {
+TEST_F(Monitoring, NoReplyToAViewerHoldsOutputOrAnEnvironment) {
   start_cluster();
+  ASSERT_THAT(shell("jobclient admin add-user vic --role viewer > vic.json"), Exits(0));
   const Result failed =
       jobclient({"run", "--env", "WORD=swordfish", "--shell", "echo $WORD; echo $WORD >&2; false"});
   ASSERT_THAT(failed.err, HasSubstr("swordfish"));
   for (const std::string method : {"get_cluster_metrics", "get_cluster_history", "get_rpc_metrics",
                                    "get_job_overview", "get_pipeline"}) {
     const bool is_of_job = method == "get_job_overview" || method == "get_pipeline";
-    const Result reply = jobclient(call(method, is_of_job ? R"({"job": 1})" : "{}"));
+    const Result reply =
+        jobclient(Words{"--access", "vic.json"} + call(method, is_of_job ? R"({"job": 1})" : "{}"));
     EXPECT_THAT(reply, Exits(0));
     EXPECT_THAT(reply.out, Not(HasSubstr("swordfish")));
   }

@@ -9,6 +9,7 @@
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
+#include "jobclient/display/phrases.h"
 
 namespace muster::jobclient {
 namespace {
@@ -67,8 +68,23 @@ Selection::Selection(Context& context, const Arguments& arguments, JobUse use, b
       std::ranges::any_of(named_, [](const JobOrTask& one) { return one.task.has_value(); })) {
     throw UsageError("ranges and options select whole jobs; give single tasks without them");
   }
-  // So that a typo changes nothing. With one job alone, the change itself finds that out.
-  if (named_.size() > 1 || is_search_ || use == JobUse::look) context.require_all(named_);
+  // So that a typo changes nothing.
+  std::vector<JobId> whole_jobs;
+  for (const JobOrTask& one : named_)
+    one.task ? context.require_task(one) : whole_jobs.push_back(one.job);
+  if (whole_jobs.empty()) return;
+  const ClusterStatus& caller = context.client().get_cluster_status();
+  for (const JobStatus& job : context.client().get_job_statuses(whole_jobs)) {
+    if (has_ended(job.state) && (caller.role == Role::admin || job.user == caller.user))
+      ended_[job.id] = job.state;
+  }
+}
+
+bool Selection::warn_if_ended(const JobOrTask& target) {
+  if (target.task || !ended_.contains(target.job)) return false;
+  context_.console().warn(
+      fmt::format("{} has already ended as {}", target.label(), name_of(ended_.at(target.job))));
+  return true;
 }
 
 std::optional<Selection::Range> Selection::range_in(const std::string& word) {
@@ -76,7 +92,10 @@ std::optional<Selection::Range> Selection::range_in(const std::string& word) {
   if (dash == word.npos) return std::nullopt;
   const auto first = to_number<std::uint64_t>(word.substr(0, dash));
   const auto last = to_number<std::uint64_t>(word.substr(dash + 1));
-  if (!first || !last || context_.client().find_job(word)) return std::nullopt;
+  // With a zero in front it is a date, and the job of that name may be gone.
+  if (!first || !last || word != fmt::format("{}-{}", *first, *last) ||
+      context_.client().find_job(word))
+    return std::nullopt;
   if (*first > *last) {
     throw UsageError(fmt::format("the range {} runs backwards; write {}-{}", word, *last, *first));
   }
@@ -128,12 +147,17 @@ std::vector<JobOrTask> Selection::to_change(const std::vector<State>& states, co
   std::uint64_t of_others = 0;
   search(filter, [&](const JobStatus& job, Timestamp now) {
     if (std::ranges::count(states, job.state) == 0 || (test && !test(job, now))) return;
-    if (only_own && job.user != caller.user && !named.contains(job.id)) {
+    if (named.erase(job.id) == 0 && only_own && job.user != caller.user) {
       ++of_others;
     } else {
       found.push_back({job.id});
     }
   });
+  if (!named.empty()) {
+    context_.console().warn(
+        fmt::format("left {}: not yours, in another state, or not selected by the options",
+                    list_of_jobs({named.begin(), named.end()})));
+  }
   if (of_others > 0) {
     context_.console().warn(
         fmt::format("left {} of other users; --all-users includes them", plural(of_others, "job")));

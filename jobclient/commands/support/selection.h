@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ class Selection {
   /// those that are in one of `states` and pass `test`, newest first; and only the caller's own,
   /// unless --user or --all-users says otherwise.
   std::vector<JobOrTask> to_change(const std::vector<State>& states, const Test& test = {});
+  /// Returns whether it is a named job that has ended.
+  bool warn_if_ended(const JobOrTask& target);
   /// Makes it a search, for a command's own selecting option.
   void search_anyway() { is_search_ = true; }
 
@@ -51,6 +54,7 @@ class Selection {
   bool all_users_;
   bool is_search_ = false;
   std::vector<JobOrTask> named_;
+  std::map<JobId, State> ended_;  ///< Of the named jobs that the caller may change.
   std::vector<Range> ranges_;
 };
 

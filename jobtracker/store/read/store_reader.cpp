@@ -295,16 +295,8 @@ std::vector<StoredJob> StoreReader::jobs(JobId from, std::size_t limit,
   return page;
 }
 
-JobId StoreReader::job_at_or_below(JobId from, std::optional<State> state) {
-  const std::uint64_t bound = at_most(raw(from));
-  const auto found =
-      state ? database_.number<JobId>(
-                  "SELECT id FROM jobs /*+INDEXED BY jobs_by_state*/ WHERE id <= $1 AND state = $2 "
-                  "ORDER BY id DESC LIMIT 1",
-                  bound, *state)
-            : database_.number<JobId>("SELECT id FROM jobs WHERE id <= $1 ORDER BY id DESC LIMIT 1",
-                                      bound);
-  return found.value_or(JobId{});
+JobId StoreReader::newest_job_id() {
+  return database_.number<JobId>("SELECT max(id) FROM jobs").value();
 }
 
 std::vector<JobName> StoreReader::job_names(JobId first, JobId last) {

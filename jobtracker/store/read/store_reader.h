@@ -56,8 +56,8 @@ class StoreReader : public RecordReader {
 
   /// Newest first, from `from` down: at most `limit`, and fewer if they are large.
   std::vector<StoredJob> jobs(JobId from, std::size_t limit, std::optional<State> state);
-  /// The highest id that is not above `from`, or 0.
-  JobId job_at_or_below(JobId from, std::optional<State> state);
+  /// 0 if there is none.
+  JobId newest_job_id();
   /// Ascending.
   std::vector<JobName> job_names(JobId first, JobId last);
   /// Those that have ended, by that time and then by id, from that place on; limited as above.

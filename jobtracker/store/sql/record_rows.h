@@ -42,13 +42,13 @@ inline Progress read_progress(Database& database) {
   return singleton<Progress>(database, "progress").value_or(Progress{});
 }
 
-/// The key of a UsageMark's row.
 /// Of `jobs.ended`.
 inline std::optional<std::int64_t> end_column(const JobRecord& job) {
   if (!has_ended(job.state) || !job.ended) return std::nullopt;
   return job.ended->time_since_epoch().count();
 }
 
+/// The key of a UsageMark's row.
 inline std::int64_t hour_number(Timestamp time) {
   return std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count();
 }

@@ -5,7 +5,7 @@ import { bottomAxis, extent, pointed, stretched, timeTicks } from "./axes.js";
 import { h } from "./dom.js";
 import { clock, count, duration, epochSeconds } from "./format.js";
 import { taskAddress, trackerAddress } from "./route.js";
-import { card, cut, empty } from "./widgets.js";
+import { card, empty } from "./widgets.js";
 
 /** @import { JobOverview, TimelineAttempt } from "./messages.js" */
 
@@ -122,7 +122,7 @@ export function timelineCard(job, { timeline, sampled_one_in, attempts_left_out 
         "div.rows",
         {},
         timeline.map(({ tracker }, index) => [
-          h("a", { href: trackerAddress(tracker), title: tracker }, cut(tracker, 40)),
+          h("a", { href: trackerAddress(tracker), title: tracker }, tracker),
           track(job, pack(rows[index], x)),
         ]),
       ),

@@ -36,7 +36,12 @@ export function failuresCard(route, job, { failures, failures_examined, tasks })
         { href, onclick: showTasks, title: "List them" },
         plural(group.tasks, "task"),
       ),
-      h("div", {}, h("b", {}, ending(group)), group.message && h("pre", {}, group.message)),
+      h(
+        "div",
+        {},
+        h("b", {}, ending(group)),
+        !group.error.includes(group.message) && h("pre", {}, group.message),
+      ),
       h("a", { href: taskAddress(job, group.example) }, `Task ${group.example}`),
     );
   });

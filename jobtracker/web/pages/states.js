@@ -115,8 +115,10 @@ export function ending({ signal, exit_code, error }) {
 /** @param {AttemptStatus} attempt How it ended or, while it runs, what it reports. */
 export function outcome(attempt) {
   const { state, progress, status } = attempt;
-  if (state !== "running")
-    return [ending(attempt), lastLine(attempt.stderr_tail)].filter(Boolean).join(": ");
+  if (state !== "running") {
+    const line = lastLine(attempt.stderr_tail);
+    return [ending(attempt), !attempt.error.includes(line) && line].filter(Boolean).join(": ");
+  }
   return [progress === null ? "" : percent(progress), status].filter(Boolean).join(": ");
 }
 

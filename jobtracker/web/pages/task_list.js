@@ -150,7 +150,7 @@ export async function tasksCard(route, caller, job, { failures }) {
         h(
           "p.filter",
           {},
-          "Only those with the cause ",
+          "Only those that failed like this: ",
           h("code", {}, group?.message || group?.error || cause),
           " ",
           h("a", { href: withQuery(route, { cause: null, from: null }) }, "Show all failed"),

@@ -7,6 +7,7 @@
 
 /** The cursor moves no further to the right than this, unless text takes it there. */
 const columns = 200;
+const mostParameters = 32;
 
 // prettier-ignore
 const palette = [
@@ -95,6 +96,8 @@ class Screen {
     if (command === "B" || command === "E")
       this.#row = Math.min(this.#row + steps, this.lines.length - 1);
     if (command === "E" || command === "F") this.#column = 0;
+    const { length } = this.lines[this.#row].characters;
+    this.#column = Math.min(this.#column, Math.max(length, columns));
     if (command === "C")
       this.#column = Math.max(this.#column, Math.min(this.#column + steps, columns));
     if (command === "D") this.#column = Math.max(this.#column - steps, 0);
@@ -112,7 +115,8 @@ function screenOf(output) {
   for (const { 0: sequence, 1: numbers, 2: command, index } of output.matchAll(sequences)) {
     screen.print(output.slice(end, index));
     end = index + sequence.length;
-    if (command) screen.obey(command, numbers.replaceAll("::", ":").split(/[;:]/).map(Number));
+    if (command)
+      screen.obey(command, numbers.replaceAll("::", ":").split(/[;:]/, mostParameters).map(Number));
     else screen.control(sequence);
   }
   screen.print(output.slice(end));

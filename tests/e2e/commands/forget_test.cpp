@@ -39,7 +39,7 @@ TEST_F(Forget, AnAdminTakesOtherUsersJobsOnlyWithAllUsers) {
   EXPECT_THAT(own.err, HasSubstr("left 1 job of other users; --all-users"));
   EXPECT_THAT(json({"list"}), SizeIs(2));
   EXPECT_THAT(as("ana", {"forget", "--older-than", "0s", "--all-users"}), Refuses(4, "admins"));
-  EXPECT_THAT(jobclient({"forget", "hers", "--all-users"}), Refuses(2, "--older-than"));
+  EXPECT_THAT(jobclient({"forget", "2", "--all-users"}), Refuses(2, "--older-than"));
   EXPECT_THAT(json({"forget", "--older-than", "0s", "--all-users"}).at("jobs"), ElementsAre(2));
   EXPECT_THAT(json({"list"}), SizeIs(1));
 }

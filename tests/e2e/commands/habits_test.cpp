@@ -21,6 +21,10 @@ TEST_F(Habits, EverythingFromTheCommandsFirstWordOnIsTheCommands) {
     all.insert(all.end(), words.begin(), words.end());
     EXPECT_THAT(jobclient(all), Prints(line));
   }
+  EXPECT_THAT(jobclient({"submit", "--name", "my", "test", "--", "echo"}),
+              Refuses(2, "'test' stands among"));
+  EXPECT_THAT(jobclient({"submit", "--dry-run", "echo", ":::", "a", "--hold"}).err,
+              HasSubstr("--hold goes to the tasks"));
   EXPECT_THAT(jobclient({"run", "--local", "-kj", "2", "echo", ":::", "a", "b"}), Prints("a\nb\n"));
 }
 

@@ -81,11 +81,25 @@ TEST_F(Selecting, HoldAndReleaseReportWhatTheyChanged) {
   EXPECT_EQ(json({"status", "4"})["options"]["hold"], true);
   EXPECT_EQ(json({"release", "--mine"})["jobs"].dump(), "[4]");
   EXPECT_EQ(json({"status", "4"})["options"]["hold"], false);
+
+  ASSERT_THAT(shell("jobclient kill 1-5 --all-users; for n in 6 7 8; do jobclient submit --hold "
+                    "sleep 600; done"),
+              Exits(0));
+  start_tasktracker("n1", {"--cpus", "1"});
+  ASSERT_THAT(jobclient({"release", "--mine"}), Exits(0));
+  wait_until("one runs", [&] { return !listed({"--state", "running"}).empty(); });
+  EXPECT_THAT(listed({"--state", "running"}), ElementsAre(6));
 }
 
 TEST_F(Selecting, AJobThatIsNamedLikeARangeWins) {
   submit({"--name", "1-4", "true"});
   EXPECT_EQ(json({"kill", "1-4"})["jobs"].dump(), "[6]");
+  EXPECT_THAT(jobclient({"forget", "01-05"}), Refuses(2, "no job named '01-05'"));
+}
+
+TEST_F(Selecting, ANamedJobThatIsLeftAloneIsMentioned) {
+  EXPECT_THAT(jobclient({"kill", "3"}).err, HasSubstr("job 3 has already ended as killed"));
+  EXPECT_THAT(jobclient({"forget", "1", "3-3"}).err, HasSubstr("left job 1:"));
 }
 
 TEST_F(Selecting, ASearchReachesThroughManyBlocksAndSeesLaterChanges) {

@@ -79,6 +79,9 @@ TEST(FailureCause, IgnoresWhatDiffersFromTaskToTaskAndNothingElse) {
   EXPECT_EQ(cause_for("gzip: a.txt: No such file").id, cause_for("gzip: b/c: No such file").id);
   EXPECT_EQ(cause_for("ValueError: bad sample apple.", {"apple"}).id,
             cause_for("ValueError: bad sample pear.", {"{}", {"pear"}}).id);
+  EXPECT_EQ(cause_for("no such file", {"no"}).id, cause_for("no such file", {"yes"}).id);
+  EXPECT_NE(cause_for("  File \"a\"\nsocket.timeout: late").id,
+            cause_for("  File \"a\"\nurllib3.Timeout: late").id);
   EXPECT_NE(cause_for("a.KeyError: 'x'").id, cause_for("a.ValueError: 'x'").id);
   EXPECT_NE(cause_for("RuntimeError: out of memory").id, cause_for("RuntimeError: bad shape").id);
 }
