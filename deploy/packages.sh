@@ -31,7 +31,7 @@ full_conda_packages=(etcd kubernetes-server)
 # For `--full`. PyPI's build brings gigabytes of GPU libraries.
 torch_conda_packages=(pytorch-cpu)
 # What the benchmarks compare Muster with.
-peer_packages=(parallel python3-distributed)
+peer_packages=(parallel)
 peer_conda_packages=(ndcctools)
 fuzz_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(clang-19 clang-format-19 clang-tidy-19 git shellcheck)

@@ -22,7 +22,8 @@ target_link_libraries(jobclient_display PUBLIC muster::common)
 
 # What Muster's commands and Slurm's share.
 add_library(jobclient_base STATIC cli/interrupt.cpp cli/job_guard.cpp output/job_output.cpp
-                                  output/job_watcher.cpp output/task_printer.cpp)
+                                  output/job_watcher.cpp output/read_ahead.cpp
+                                  output/task_printer.cpp)
 target_link_libraries(jobclient_base PUBLIC muster::client jobclient_display)
 add_subdirectory(slurm)
 

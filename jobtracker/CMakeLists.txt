@@ -125,6 +125,7 @@ add_library(
   listings/tracker_tasks.cpp
   listings/usage.cpp
   listings/views.cpp
+  service/chunk_order.cpp
   service/core_driver.cpp
   service/input_relay.cpp
   service/job_tracker.cpp

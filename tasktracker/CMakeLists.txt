@@ -85,7 +85,8 @@ target_link_libraries(
 
 add_library(
   tasktracker_shipping STATIC shipping/collect.cpp shipping/file_cache.cpp shipping/sandbox.cpp
-                              shipping/sandbox_operations.cpp shipping/unpack.cpp)
+                              shipping/sandbox_operations.cpp shipping/shared_tree.cpp
+                              shipping/unpack.cpp)
 target_link_libraries(
   tasktracker_shipping
   PUBLIC tasktracker_process

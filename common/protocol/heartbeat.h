@@ -31,7 +31,9 @@ namespace muster {
 inline constexpr Duration launch_wait_timeout = std::chrono::milliseconds{250};
 
 /// A stream of at most this many bytes is sent inside the result.
-inline constexpr std::size_t max_inline_output = 4096;
+inline constexpr std::size_t max_inline_output = 16 << 10;
+/// The same if the attempt has not succeeded, since a task may gather many of those.
+inline constexpr std::size_t max_inline_failure = 4 << 10;
 inline constexpr std::size_t max_stderr_tail = 1024;
 
 /// Less memory than this is neither reported while a task runs, nor claimed for it unasked.
@@ -288,7 +290,8 @@ struct Launch {
   /// kind of launch waits, and the link is up.
   bool spare = false;
 
-  std::vector<MapSource> sources;  ///< For a reduce: every map of its job.
+  /// For a reduce: every map of its job. If empty, as in the last launch of the job that had any.
+  std::vector<MapSource> sources;
 
   /// Earlier attempts that were told to give their files the real names, and were then lost. One
   /// may only be frozen, so this attempt removes those files before it starts.

@@ -11,6 +11,7 @@
 #include "jobclient/display/spreadsheet.h"
 #include "jobclient/display/table.h"
 #include "jobclient/output/item_columns.h"
+#include "jobclient/output/read_ahead.h"
 
 namespace muster::jobclient {
 namespace {
@@ -76,6 +77,7 @@ class ResultRows {
     for (GetResultsReply page{.more = true}; page.more;) {
       page =
           client_.get_results({.job = job_, .order = ResultOrder::every_task, .from = page.next});
+      if (stdout_bytes > 0) expect_outputs(page, stdout_bytes);
       for (const TaskResult& result : page.results) {
         ResultRow row{.task = result.status.task,
                       .item = result.status.item,
@@ -92,6 +94,16 @@ class ResultRows {
   }
 
  private:
+  void expect_outputs(const GetResultsReply& page, std::size_t stdout_bytes) {
+    reads_.clear();
+    for (const TaskResult& result : page.results) {
+      const AttemptStatus* attempt = shown_attempt(result.status);
+      if (attempt == nullptr || result.stdout_data) continue;
+      reads_.expect({.job = job_, .task = result.status.task, .attempt = attempt->attempt},
+                    std::min<std::uint64_t>(attempt->stdout_size, stdout_bytes + 1));
+    }
+  }
+
   void add_attempt(ResultRow& row, const AttemptStatus& attempt,
                    const std::optional<std::string>& whole, std::size_t stdout_bytes) {
     row.exit_code = attempt.exit_code;
@@ -102,12 +114,12 @@ class ResultRows {
     if (stdout_bytes == 0) return;
     row.output = whole.value_or("");
     while (row.output.size() < std::min<std::uint64_t>(row.stdout_size, stdout_bytes + 1)) {
-      const std::string data = client_
-                                   .get_output({.job = job_,
-                                                .task = row.task,
-                                                .attempt = attempt.attempt,
-                                                .offset = row.output.size(),
-                                                .limit = stdout_bytes + 1 - row.output.size()})
+      const std::string data = reads_
+                                   .read({.job = job_,
+                                          .task = row.task,
+                                          .attempt = attempt.attempt,
+                                          .offset = row.output.size(),
+                                          .limit = stdout_bytes + 1 - row.output.size()})
                                    .data;
       if (data.empty()) break;
       row.output += data;
@@ -118,6 +130,7 @@ class ResultRows {
 
   JobClient& client_;
   const JobId job_;
+  ReadAhead reads_{client_};
 };
 
 /// The columns that the items take in a table. JSON objects may differ in their keys, so finding

@@ -42,6 +42,7 @@ std::vector<Option> make_job_option_table() {
   heading = "Files (with any of these, each task runs in a fresh folder)";
   add({"file", "PATH[#NAME]", "Ship a file or folder; with {}, each task its own", repeatable});
   add({"archive", "PATH[#NAME]", "Ship a tar, tar.gz or zip, unpacked into NAME", repeatable});
+  add({"read-only", "", "Tasks share these on each machine, and may not change them"});
   add({"collect", "GLOB", "Keep these files of each task, for `jobclient fetch`", repeatable});
 
   heading = "Skipping tasks that are up to date";

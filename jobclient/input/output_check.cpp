@@ -65,8 +65,6 @@ void for_each_output(const JobDraft& draft, bool with_streams,
   const bool has_streams =
       names_output_file(program.stdout_path) || names_output_file(program.stderr_path);
   if (program.creates.empty() && !(with_streams && has_streams)) return;
-  // Within a job, the indices of a range give different paths.
-  if (with_streams && !spec.array.ranges.empty() && program.creates.size() < 2) return;
   for_each_task(draft, [&](TaskNumber number, const Invocation& task) {
     for (const auto& file : files_written(program, task, with_streams))
       visit({&spec, number}, file);
@@ -99,6 +97,22 @@ std::string as_typed(const Program& program, const std::string& file) {
   if (first.job == second.job) refuse_two_writers(program, first.task, second.task, file);
   throw UsageError(fmt::format("the jobs {} and {} would both create {}", quote(first.job->name),
                                quote(second.job->name), as_typed(program, file)));
+}
+
+/// Calls `visit` for the writers of each file that may have several. Only hashes are kept.
+void for_each_shared_output(std::span<const JobDraft> jobs, bool with_streams,
+                            const std::function<void(Writer, const std::string&)>& visit) {
+  const auto each = [&](const auto& use) {
+    for (const JobDraft& job : jobs) for_each_output(job, with_streams, use);
+  };
+  constexpr std::hash<std::string> hash;
+  std::vector<std::size_t> hashes;
+  each([&](Writer /*writer*/, const std::string& file) { hashes.push_back(hash(file)); });
+  std::ranges::sort(hashes);
+  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;
+  each([&](Writer writer, const std::string& file) {
+    if (std::ranges::equal_range(hashes, hash(file)).size() > 1) visit(writer, file);
+  });
 }
 
 }  // namespace
@@ -149,22 +163,34 @@ void order_by_files(std::vector<JobDraft>& jobs) {
   }
 }
 
-// Only paths with equal hashes are kept and compared.
 void check_one_writer(std::span<const JobDraft> jobs) {
-  const auto each = [jobs](const auto& visit) {
-    for (const JobDraft& job : jobs) for_each_output(job, jobs.size() == 1, visit);
-  };
-  constexpr std::hash<std::string> hash;
-  std::vector<std::size_t> hashes;
-  each([&](Writer /*writer*/, const std::string& file) { hashes.push_back(hash(file)); });
-  std::ranges::sort(hashes);
-  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;
-
+  const JobSpec& first_job = jobs.front().job.spec;
+  // Within a job, the indices of a range give different paths.
+  if (jobs.size() == 1 && !first_job.array.ranges.empty() && first_job.program.creates.size() < 2)
+    return;
   std::unordered_map<std::string, Writer> writers;
-  each([&](Writer writer, const std::string& file) {
-    if (std::ranges::equal_range(hashes, hash(file)).size() < 2) return;
+  for_each_shared_output(jobs, jobs.size() == 1, [&](Writer writer, const std::string& file) {
     const auto [first, is_first] = writers.emplace(file, writer);
     if (!is_first) refuse(first->second, writer, file);
+  });
+}
+
+void check_writers_take_turns(std::span<const JobDraft> jobs) {
+  SpecsByName by_name;
+  for (const JobDraft& draft : jobs) by_name[draft.job.spec.name] = &draft.job.spec;
+  std::unordered_map<std::string, std::set<std::string>> writers;
+  for_each_shared_output(jobs, true, [&](Writer writer, const std::string& file) {
+    const JobSpec& job = *writer.job;
+    std::set<std::string>& earlier = writers[file];
+    for (const std::string& other : not_awaited(job, earlier, by_name)) {
+      if (other == job.name || not_awaited(*by_name.at(other), {job.name}, by_name).empty())
+        continue;
+      throw UsageError(
+          fmt::format("the jobs {} and {} would both write {}, in no fixed order; give each its "
+                      "own file, or let one wait for the other",
+                      quote(other), quote(job.name), as_typed(job.program, file)));
+    }
+    earlier.insert(job.name);
   });
 }
 

@@ -22,6 +22,9 @@ std::vector<std::string> files_written(const Program& program, const Invocation&
 /// since one job may replace the output of another that it follows.
 void check_one_writer(std::span<const JobDraft> jobs);
 
+/// Refuses two jobs that write one file, unless one of them waits for the other.
+void check_writers_take_turns(std::span<const JobDraft> jobs);
+
 /// Makes a job wait for the job that creates one of its `--needs`, unless it does so already.
 void order_by_files(std::vector<JobDraft>& jobs);
 

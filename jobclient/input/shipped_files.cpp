@@ -164,8 +164,10 @@ void add_shipped(std::vector<ShippedFile>& files, const std::string& path, const
 
 void read_sandbox_options(const OptionValues& options, const DescribeFile& describe, JobSpec& job,
                           Items& items) {
-  if (!options.contains("file") && !options.contains("archive") && !options.contains("collect"))
-    return;
+  const bool ships = options.contains("file") || options.contains("archive");
+  job.program.read_only = options.contains("read-only");
+  if (job.program.read_only && !ships) throw UsageError("--read-only needs --file or --archive");
+  if (!ships && !options.contains("collect")) return;
   if (options.contains("cwd")) {
     throw UsageError(
         "--cwd cannot go with --file, --archive or --collect: "

@@ -238,6 +238,7 @@ WorkflowDraft read_workflow(const std::string& path, const OptionValues& default
   if (jobs.size() > 1) {
     check_one_writer(jobs);
     order_by_files(jobs);
+    check_writers_take_turns(jobs);
   }
   if (const auto cycle = find_cycle(jobs, by_name); !cycle.empty()) {
     file.refuse(objects[cycle.front()].line, describe_cycle(jobs, cycle));

@@ -51,6 +51,21 @@ auto call(JobTrackerLink& link, Effect effect, const Request&... request) {
   });
 }
 
+/// Sends a transfer's call now. If that fails on the way, whoever waits for the reply repeats it.
+template <auto Method, class Request>
+auto begin_call(JobTrackerLink& link, Effect effect, Request request) {
+  auto reply = ipc::Proxy<TransferProtocol>(link.service(), link.target()).async<Method>(request);
+  return [&link, effect, request = std::move(request), reply = std::move(reply)]() mutable {
+    try {
+      return std::move(reply).get();
+    } catch (const ipc::RemoteError&) {
+      throw;
+    } catch (const ipc::Error&) {
+      return call<Method>(link, effect, request);
+    }
+  };
+}
+
 /// Calls without waiting for each reply, so that many requests share a round trip and a commit.
 /// After a failure, which may mean that the jobtracker is busy, the rest go one at a time.
 template <auto Method, class Reply, class Request>
@@ -150,6 +165,10 @@ std::vector<std::string> JobClient::find_missing_files(const std::vector<std::st
 
 PutFileReply JobClient::put_file(const PutFileRequest& request) {
   return call<&TransferProtocol::put_file>(*link_, Effect::changes, request);
+}
+
+JobClient::Pending<PutFileReply> JobClient::begin_put_file(PutFileRequest request) {
+  return begin_call<&TransferProtocol::put_file>(*link_, Effect::changes, std::move(request));
 }
 
 void JobClient::set_items(NewJob& job,
@@ -287,6 +306,10 @@ GetResultsReply JobClient::get_results(const GetResultsRequest& request) {
 
 GetOutputReply JobClient::get_output(const GetOutputRequest& request) {
   return call<&TransferProtocol::get_output>(*link_, Effect::reads, request);
+}
+
+JobClient::Pending<GetOutputReply> JobClient::begin_get_output(const GetOutputRequest& request) {
+  return begin_call<&TransferProtocol::get_output>(*link_, Effect::reads, request);
 }
 
 ListTrackersReply JobClient::get_trackers(const ListTrackersRequest& request) {

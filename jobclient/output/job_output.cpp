@@ -29,6 +29,7 @@ class WalkInOrder {
                                                              .from = next_,
                                                              .limit = only_ ? 1 : limit,
                                                              .state = state_});
+      expect(page);
       for (const TaskResult& result : page.results) {
         next_ = result.status.task;
         if (is_done()) return printed;
@@ -36,7 +37,7 @@ class WalkInOrder {
         if (!over && at_unended_ == AtUnended::stop) return printed;
         // The task that we waited for may have been killed before its launch, and then has no
         // result.
-        if (!head_ || head_->task() != next_) head_.emplace(plan_, result.status);
+        if (!head_ || head_->task() != next_) head_.emplace(plan_, reads_, result.status);
         printed |= head_->print_new(result);
         if (!over && at_unended_ == AtUnended::follow) return printed;
         head_->finish();
@@ -52,6 +53,17 @@ class WalkInOrder {
   bool is_done() const { return only_ && next_ > *only_; }
 
  private:
+  void expect(const GetResultsReply& page) {
+    reads_.clear();
+    for (const TaskResult& result : page.results) {
+      const TaskStatus& task = result.status;
+      if (!has_ended(task.state) && at_unended_ != AtUnended::pass) return;
+      const bool is_new = !head_ || head_->task() != task.task;
+      if (has_ended(task.state) && is_new && only_.value_or(task.task) == task.task)
+        TaskPrinter::expect(plan_, reads_, result);
+    }
+  }
+
   bool is_over(const TaskStatus& task) const {
     return has_ended(task.state) ||
            std::ranges::any_of(task.attempts, [this](const AttemptStatus& attempt) {
@@ -64,6 +76,7 @@ class WalkInOrder {
   const std::optional<TaskNumber> only_;
   const std::optional<State> state_;
   TaskNumber next_;
+  ReadAhead reads_{plan_.client};
   std::optional<TaskPrinter> head_;  ///< Of task `next_`, while that is being followed.
 };
 
@@ -77,6 +90,10 @@ class WalkAsEnded {
     for (bool more = true; more;) {
       const GetResultsReply page = plan_.client.get_results(
           {.job = plan_.job, .order = ResultOrder::by_end, .from = next_, .limit = largest_page});
+      reads_.clear();
+      for (const TaskResult& result : page.results) {
+        if (!begun_.contains(result.status.task)) TaskPrinter::expect(plan_, reads_, result);
+      }
       for (const TaskResult& result : page.results) {
         TaskPrinter& printer = printer_of(result.status);
         printed |= printer.print_new(result);
@@ -111,11 +128,12 @@ class WalkAsEnded {
 
  private:
   TaskPrinter& printer_of(const TaskStatus& task) {
-    return begun_.try_emplace(task.task, plan_, task).first->second;
+    return begun_.try_emplace(task.task, plan_, reads_, task).first->second;
   }
 
   const OutputPlan& plan_;
   std::uint64_t next_ = 0;
+  ReadAhead reads_{plan_.client};
   std::map<TaskNumber, TaskPrinter> begun_;
 };
 

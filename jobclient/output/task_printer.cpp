@@ -8,19 +8,31 @@
 namespace muster::jobclient {
 namespace {
 
-constexpr std::uint64_t chunk_bytes = 1 << 20;
-
 std::string tag_of(const TaskStatus& task) {
   return (task.item.empty() ? std::to_string(task.task) : printable(task.item)) + "\t";
 }
 
 }  // namespace
 
-TaskPrinter::TaskPrinter(const OutputPlan& plan, const TaskStatus& task)
-    : plan_(plan), task_(task.task) {
+TaskPrinter::TaskPrinter(const OutputPlan& plan, ReadAhead& reads, const TaskStatus& task)
+    : plan_(plan), reads_(reads), task_(task.task) {
   for (const Route route : plan.routes) {
     cursors_.push_back(
         {route.from, {plan.console, route.to, plan.tag ? tag_of(task) : "", plan.whole_lines}});
+  }
+}
+
+void TaskPrinter::expect(const OutputPlan& plan, ReadAhead& reads, const TaskResult& result) {
+  const AttemptStatus* attempt = shown_attempt(result.status);
+  if (attempt == nullptr || plan.attempt || plan.unreadable_files != nullptr) return;
+  for (const Route route : plan.routes) {
+    const bool is_out = route.from == Stream::out;
+    if (is_out ? result.stdout_data : result.stderr_data) continue;
+    reads.expect({.job = plan.job,
+                  .task = result.status.task,
+                  .attempt = attempt->attempt,
+                  .stream = route.from},
+                 is_out ? attempt->stdout_size : attempt->stderr_size);
   }
 }
 
@@ -82,18 +94,17 @@ void TaskPrinter::change_attempt(const TaskStatus& task, const AttemptStatus& ne
 /// A running attempt is read only until we have caught up, so that other output gets its turn.
 void TaskPrinter::fetch(Cursor& cursor, bool to_the_end) {
   for (;;) {
-    const GetOutputReply reply =
-        plan_.client.get_output({.job = plan_.job,
-                                 .task = task_,
-                                 .attempt = attempt_,
-                                 .stream = cursor.stream,
-                                 .offset = cursor.offset,
-                                 .limit = chunk_bytes,
-                                 .from_files = plan_.unreadable_files != nullptr});
+    const GetOutputReply reply = reads_.read({.job = plan_.job,
+                                              .task = task_,
+                                              .attempt = attempt_,
+                                              .stream = cursor.stream,
+                                              .offset = cursor.offset,
+                                              .from_files = plan_.unreadable_files != nullptr});
     report_unreadable(cursor, reply);
     cursor.writer.write(reply.data);
     cursor.offset += reply.data.size();
-    const bool caught_up = to_the_end ? reply.data.empty() : reply.data.size() < chunk_bytes;
+    const bool caught_up =
+        to_the_end ? reply.data.empty() : reply.data.size() < transfer_chunk_bytes;
     if (reply.complete || caught_up) return;
   }
 }

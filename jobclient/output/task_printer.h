@@ -11,6 +11,7 @@
 #include <muster/client/job_client.h>
 
 #include "jobclient/display/line_writer.h"
+#include "jobclient/output/read_ahead.h"
 
 namespace muster::jobclient {
 
@@ -37,7 +38,10 @@ struct OutputPlan {
 
 class TaskPrinter {
  public:
-  TaskPrinter(const OutputPlan& plan, const TaskStatus& task);
+  TaskPrinter(const OutputPlan& plan, ReadAhead& reads, const TaskStatus& task);
+
+  /// Tells `reads` what a new printer will ask for, to print a task that has ended.
+  static void expect(const OutputPlan& plan, ReadAhead& reads, const TaskResult& result);
 
   /// Prints what is new, given the task as it is now. Returns whether there was anything.
   bool print_new(const TaskResult& result);
@@ -62,6 +66,7 @@ class TaskPrinter {
   void report_unreadable(Cursor& cursor, const GetOutputReply& reply);
 
   const OutputPlan& plan_;
+  ReadAhead& reads_;
   const TaskNumber task_;
   std::uint32_t attempt_ = 0;
   std::string tracker_;  ///< Of that attempt.

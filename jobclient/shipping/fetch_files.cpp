@@ -18,6 +18,7 @@
 #include "jobclient/cli/interrupt.h"
 #include "jobclient/display/phrases.h"
 #include "jobclient/display/progress_bar.h"
+#include "jobclient/output/read_ahead.h"
 
 namespace muster::jobclient {
 namespace {
@@ -47,13 +48,16 @@ std::vector<CollectedStream> collected_streams(JobClient& client, const JobOrTas
   return streams;
 }
 
-void fetch_stream(JobClient& client, JobId job, const CollectedStream& stream,
+GetOutputRequest start_of(JobId job, const CollectedStream& stream) {
+  return {.job = job, .task = stream.task, .attempt = stream.attempt, .stream = Stream::collected};
+}
+
+void fetch_stream(ReadAhead& reads, JobId job, const CollectedStream& stream,
                   CollectedFolder& folder, const std::function<void(std::uint64_t)>& count_bytes) {
   CollectedReader reader = folder.reader_for(stream.task);
-  GetOutputRequest request{
-      .job = job, .task = stream.task, .attempt = stream.attempt, .stream = Stream::collected};
+  GetOutputRequest request = start_of(job, stream);
   while (request.offset < stream.size) {
-    const std::string bytes = client.get_output(request).data;
+    const std::string bytes = reads.read(request).data;
     if (bytes.empty()) {
       throw std::runtime_error(
           fmt::format("the collected files of task {}.{} are cut short", raw(job), stream.task));
@@ -126,8 +130,10 @@ void fetch_task_files(JobClient& client, JobId job, const TaskStatus& task,
                       CollectedFolder& folder) {
   const AttemptStatus* attempt = shown_attempt(task);
   if (attempt == nullptr || attempt->collected_size == 0) return;
-  fetch_stream(client, job, {task.task, attempt->attempt, attempt->collected_size}, folder,
-               [](std::uint64_t /*bytes*/) {});
+  const CollectedStream stream{task.task, attempt->attempt, attempt->collected_size};
+  ReadAhead reads(client);
+  reads.expect(start_of(job, stream), stream.size);
+  fetch_stream(reads, job, stream, folder, [](std::uint64_t /*bytes*/) {});
 }
 
 std::uint64_t fetch_files(Context& context, const JobOrTask& target, CollectedFolder& folder) {
@@ -137,10 +143,14 @@ std::uint64_t fetch_files(Context& context, const JobOrTask& target, CollectedFo
 
   const std::vector<CollectedStream> streams = collected_streams(client, target);
   std::uint64_t total = 0;
-  for (const CollectedStream& stream : streams) total += stream.size;
+  ReadAhead reads(client);
+  for (const CollectedStream& stream : streams) {
+    total += stream.size;
+    reads.expect(start_of(target.job, stream), stream.size);
+  }
   std::uint64_t done = 0;
   for (const CollectedStream& stream : streams) {
-    fetch_stream(client, target.job, stream, folder, [&](std::uint64_t bytes) {
+    fetch_stream(reads, target.job, stream, folder, [&](std::uint64_t bytes) {
       show_transfer(console, "fetching", done += bytes, total);
     });
   }

@@ -1,8 +1,7 @@
 #include "jobclient/shipping/shipment.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "common/os/file_io.h"
 #include "common/os/random.h"
 #include "common/os/sha256.h"
+#include "common/protocol/transfer_window.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
 #include "jobclient/cli/interrupt.h"
@@ -19,14 +19,9 @@
 namespace muster::jobclient {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// Small enough to be hashed while it is still in the processor's cache.
 constexpr std::uint64_t hashed_at_once = 256 << 10;
 constexpr std::uint64_t hashed_between_displays = 64 << 20;
-
-/// So that the jobtracker's wait for its disk after one file holds up no other.
-constexpr std::size_t files_in_flight = 4;
 
 }  // namespace
 
@@ -55,58 +50,90 @@ void LocalFile::throw_changed() const {
                    "submit again once nothing writes to it");
 }
 
-/// Sends the contents that the jobtracker lacks, on several threads.
+/// Sends the contents that the jobtracker lacks, without waiting for each chunk's reply.
 class Shipment::Upload {
  public:
-  Upload(const Shipment& shipment, JobClient& client, std::vector<std::string> hashes)
-      : shipment_(shipment), client_(client), hashes_(std::move(hashes)) {}
+  Upload(const Shipment& shipment, JobClient& client, const std::vector<std::string>& hashes)
+      : console_(shipment.console_), client_(client) {
+    for (const std::string& hash : hashes) {
+      const Content& content = shipment.contents_.at(hash);
+      unsent_.push_back(&files_.emplace_back(File{hash, &content}));
+      total_ += content.size;
+    }
+  }
 
   void run() {
-    std::uint64_t total = 0;
-    for (const std::string& hash : hashes_) total += shipment_.contents_.at(hash).size;
-    std::vector<std::future<void>> senders;
-    while (senders.size() < std::min(files_in_flight, hashes_.size())) {
-      senders.push_back(std::async(std::launch::async, [this] { send_files(); }));
-    }
-    for (std::future<void>& sender : senders) {
-      while (sender.wait_for(100ms) != std::future_status::ready) {
-        show_transfer(shipment_.console_, "shipping", sent_, total);
+    while (!unsent_.empty() || !sent_.empty()) {
+      if (!unsent_.empty() && window_.has_room()) {
+        send_chunk();
+      } else {
+        await_oldest();
       }
-      sender.get();
     }
-    shipment_.console_.clear_progress();
+    console_.clear_progress();
   }
 
  private:
-  void send_files() {
-    try {
-      for (auto next = taken_++; next < hashes_.size() && !failed_; next = taken_++) {
-        send_file(hashes_[next], shipment_.contents_.at(hashes_[next]));
-      }
-    } catch (...) {
-      failed_ = true;
-      throw;
+  struct File {
+    std::string hash;
+    const Content* content;
+    std::uint64_t upload = random_number();
+    UploadCursor cursor;
+    std::uint64_t confirmed = 0;
+    bool is_unsent = true;  ///< It stands in `unsent_`.
+    bool is_stored = false;
+  };
+  struct Chunk {
+    File* file;
+    std::uint64_t size;
+    std::uint64_t end;
+    JobClient::Pending<PutFileReply> reply;
+  };
+
+  void send_chunk() {
+    File& file = *unsent_.front();
+    const Content& content = *file.content;
+    const std::uint64_t offset = file.cursor.offset();
+    const std::uint64_t size = std::min(transfer_chunk_bytes, content.size - offset);
+    const bool waits = file.is_stored || file.cursor.is_going_back();
+    if (waits || offset + size == content.size) {
+      file.is_unsent = false;
+      unsent_.pop_front();
+    }
+    if (waits) return;
+    PutFileRequest chunk{file.upload, file.hash, content.size, offset, std::string(size, '\0')};
+    content.file.read(content.offset + offset, chunk.data);
+    sent_.push_back({&file, size, offset + size, client_.begin_put_file(std::move(chunk))});
+    file.cursor.on_sent(size);
+    window_.take(size);
+  }
+
+  void await_oldest() {
+    const Chunk chunk = std::move(sent_.front());
+    sent_.pop_front();
+    File& file = *chunk.file;
+    const std::uint64_t next = chunk.reply().next;
+    window_.give_back(chunk.size);
+    file.cursor.on_reply(chunk.end, next);
+    if (file.is_stored) return;
+    file.is_stored = next >= file.content->size;
+    // Goes down, by wrapping, if the jobtracker has restarted.
+    confirmed_ += next - std::exchange(file.confirmed, next);
+    show_transfer(console_, "shipping", confirmed_, total_);
+    if (!file.is_stored && file.cursor.chunks_under_way() == 0 &&
+        !std::exchange(file.is_unsent, true)) {
+      unsent_.push_back(&file);
     }
   }
 
-  void send_file(const std::string& hash, const Content& content) {
-    PutFileRequest chunk{.upload = random_number(), .sha256 = hash, .size = content.size};
-    while (!failed_) {
-      chunk.data.resize(std::min(transfer_chunk_bytes, chunk.size - chunk.offset));
-      content.file.read(content.offset + chunk.offset, chunk.data);
-      const std::uint64_t next = client_.put_file(chunk).next;
-      sent_ += next - chunk.offset;  // Goes down, by wrapping, if the jobtracker has restarted.
-      if (next >= chunk.size) return;
-      chunk.offset = next;
-    }
-  }
-
-  const Shipment& shipment_;
+  Console& console_;
   JobClient& client_;
-  const std::vector<std::string> hashes_;
-  std::atomic<std::size_t> taken_ = 0;
-  std::atomic<std::uint64_t> sent_ = 0;
-  std::atomic<bool> failed_ = false;
+  std::deque<File> files_;
+  std::deque<File*> unsent_;
+  std::deque<Chunk> sent_;
+  TransferWindow window_;
+  std::uint64_t total_ = 0;
+  std::uint64_t confirmed_ = 0;
 };
 
 ShippedFile Shipment::add(const std::filesystem::path& path, std::uint64_t offset,

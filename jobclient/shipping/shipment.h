@@ -35,9 +35,6 @@ class LocalFile {
   struct stat status_{};
 };
 
-/// A chunk is copied several times on its way, and one of this size stays in the CPU cache.
-inline constexpr std::uint64_t transfer_chunk_bytes = 1 << 20;
-
 class Shipment {
  public:
   static constexpr std::uint64_t to_the_end = std::numeric_limits<std::uint64_t>::max();

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "common/os/file_io.h"
+#include "common/protocol/transfer_window.h"
 #include "jobclient/input/shipped_files.h"
-#include "jobclient/shipping/shipment.h"
 #include "jobclient/streaming/hadoop_failure.h"
 
 namespace muster::jobclient {

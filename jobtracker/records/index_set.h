@@ -37,6 +37,8 @@ class IndexSet {
   bool contains(TaskIndex index) const { return first_from(index) == index; }
   std::optional<TaskIndex> first_from(TaskIndex index) const;
   std::optional<TaskIndex> last_before(TaskIndex end) const;
+  /// What lies from `index` on of the first interval that ends after it.
+  std::optional<Interval> interval_from(TaskIndex index) const;
 
   void insert(TaskIndex begin, TaskIndex end);
   void insert(TaskIndex index) { insert(index, index + 1); }
@@ -61,8 +63,6 @@ class IndexSet {
  private:
   using EndsByBegin = std::map<TaskIndex, TaskIndex>;
 
-  /// What lies from `index` on of the first interval that ends after it.
-  std::optional<Interval> interval_from(TaskIndex index) const;
   Interval only() const { return {first_, first_ + size_}; }
   /// These two go from one form to the other, before and after a change that may need the map.
   EndsByBegin& unfold();

@@ -292,13 +292,16 @@ struct TaskRecord {
   std::vector<SessionId> unfit_trackers;  ///< One for each failure that they were to blame for.
   std::uint64_t outgrown = 0;  ///< The highest memory limit after which it was given more.
   std::uint32_t requeues = 0;  ///< Since the last `retry`.
+  /// Only in a row of the store: so many pages of `earlier_attempts` go before `attempts`.
+  std::uint32_t attempt_pages = 0;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(index) & BOOST_NVP(state) & BOOST_NVP(attempts) &
         BOOST_NVP(accepted) & BOOST_NVP(failures) & BOOST_NVP(losses) & BOOST_NVP(killed) &
         BOOST_NVP(end_order) & BOOST_NVP(provisional) & BOOST_NVP(crashes) &
-        BOOST_NVP(unfit_trackers) & BOOST_NVP(outgrown) & BOOST_NVP(requeues);
+        BOOST_NVP(unfit_trackers) & BOOST_NVP(outgrown) & BOOST_NVP(requeues) &
+        BOOST_NVP(attempt_pages);
   }
 };
 

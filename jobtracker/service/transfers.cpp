@@ -150,6 +150,20 @@ void require_storage_for_file(StoreThread& store, const Users& users, std::uint6
 }  // namespace
 
 PutOutputReply Transfers::put_output(PutOutputRequest request) {
+  const std::string upload = fmt::format("output {} {} {}", raw(request.launch),
+                                         static_cast<int>(request.stream), users_.caller().name);
+  // A discard comes after every chunk that is being written.
+  if (request.discard) {
+    order_.in_turn(upload, UINT64_MAX, [&] {
+      write_output(request);
+      return UINT64_MAX;
+    });
+    return {};
+  }
+  return {order_.in_turn(upload, request.offset, [&] { return write_output(request); })};
+}
+
+std::uint64_t Transfers::write_output(const PutOutputRequest& request) {
   if (request.store != identity_) {
     throw ipc::RemoteError(errors::conflict, "the attempt belongs to another store");
   }
@@ -174,7 +188,7 @@ PutOutputReply Transfers::put_output(PutOutputRequest request) {
   };
   if (request.discard) {
     free_space();
-    return {};
+    return 0;
   }
 
   const std::uint64_t size = request.offset + request.data.size();
@@ -184,7 +198,7 @@ PutOutputReply Transfers::put_output(PutOutputRequest request) {
     // Half a chunk would take the last of the room, which the store needs for a kill.
     if (!floods_disk(size, disk) && request.data.size() <= disk.available) {
       try {
-        return {outputs.write(name, request.offset, request.data)};
+        return outputs.write(name, request.offset, request.data);
       } catch (const std::system_error& error) {
         problem = error.what();
         const int code = error.code().value();
@@ -270,6 +284,11 @@ FindFilesReply Transfers::find_files(FindFilesRequest request) {
 }
 
 PutFileReply Transfers::put_file(PutFileRequest request) {
+  const std::string upload = fmt::format("file {} {}", request.upload, users_.caller().name);
+  return {order_.in_turn(upload, request.offset, [&] { return write_file(request); })};
+}
+
+std::uint64_t Transfers::write_file(const PutFileRequest& request) {
   if (!store_.has_room()) throw ipc::Unavailable(store_.no_room_message());
   if (request.offset == 0) require_storage_for_file(store_, users_, request.size);
   // Not retried: the upload has been dropped, and would only fill the disk again.
@@ -277,7 +296,7 @@ PutFileReply Transfers::put_file(PutFileRequest request) {
     return ipc::RemoteError(errors::conflict, fmt::format("the jobtracker {}", error.what()));
   };
   try {
-    return {store_.files().owners().put(users_.caller(), request, ipc::current_call().client_id)};
+    return store_.files().owners().put(users_.caller(), request, ipc::current_call().client_id);
   } catch (const Refusal& refusal) {
     throw to_remote(refusal);
   } catch (const std::system_error& error) {

@@ -5,6 +5,7 @@
 #include <muster/common/transfer_protocol.h>
 
 #include "jobtracker/access/users.h"
+#include "jobtracker/service/chunk_order.h"
 #include "jobtracker/service/output_reads.h"
 #include "jobtracker/store/store_thread.h"
 
@@ -27,11 +28,15 @@ class Transfers final : public TransferProtocol {
   GetFileReply get_file(GetFileRequest request) override;
 
  private:
+  std::uint64_t write_output(const PutOutputRequest& request);
+  std::uint64_t write_file(const PutFileRequest& request);
+
   JobTracker& job_tracker_;
   StoreThread& store_;
   StoreId identity_;
   const Users& users_;
   OutputReads& reads_;
+  ChunkOrder order_;
 };
 
 }  // namespace muster::jobtracker

@@ -17,6 +17,12 @@
 namespace muster::tasktracker {
 namespace {
 
+void sync_draft(const StagedFile& file) {
+  const Descriptor draft{::open(file.path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+  if (!draft) throw_errno("write", file.real_path);
+  sync_file(draft.get(), file.real_path);
+}
+
 void copy_into_place(const StagedFile& file) {
   // The task may have put a FIFO or a device in the place of either.
   const Descriptor from = FileAccess{}.open(file.path);
@@ -38,6 +44,7 @@ void copy_into_place(const StagedFile& file) {
 
 Empty CommitFiles::operator()(FileContext& /*context*/) const {
   for (const StagedFile& file : files) {
+    if (file.needs_sync) sync_draft(file);
     if (file.in_place) {
       copy_into_place(file);
     } else if (std::rename(file.path.c_str(), file.real_path.c_str()) != 0) {

@@ -39,6 +39,21 @@ std::string draft_id(StoreId store, LaunchId launch) {
   return fmt::format("{:x}-{}", raw(store), raw(launch));
 }
 
+/// Among all stores.
+std::string job_key(const StartAttempt& start) {
+  return fmt::format("{:x}-{}", raw(start.store), raw(start.launch.job));
+}
+
+/// Whether two tasks could send a stream to one file unnoticed. A job with a lease has one client,
+/// which compares the paths.
+bool may_share_stream_files(const JobProgram& job) {
+  const auto may_repeat = [](const std::string& path) {
+    return names_output_file(path) && path.find("{#}") == path.npos;
+  };
+  return job.array.open && !job.array.lease &&
+         (may_repeat(job.program.stdout_path) || may_repeat(job.program.stderr_path));
+}
+
 /// Also makes a shipped program win over an installed one, both as the command and on the PATH.
 void move_into_sandbox(TaskSetup& task, SandboxPlan& plan, const JobSetup& job) {
   task.sandbox = sandbox_folder(plan.file_prefix);
@@ -131,13 +146,16 @@ TaskBuilder::Task TaskBuilder::build(const StartAttempt& start, const std::strin
       task.setup.stale_draft_ids.push_back(draft_id(start.store, stale));
     }
   }
+  if (may_share_stream_files(*start.program))
+    task.setup.claimant = {job_key(start), start.launch.task};
   const bool runs_in_sandbox =
       !program.files.empty() || has_own_files || !program.collect.empty() || program.map_reduce;
   if (runs_in_sandbox || piped) {
     SandboxPlan& plan = task.sandbox.emplace(SandboxPlan{.file_prefix = placement.file_prefix,
                                                          .files = program.files,
                                                          .collect = std::move(invocation.collect),
-                                                         .access = placement.access});
+                                                         .access = placement.access,
+                                                         .read_only = program.read_only});
     std::ranges::copy(own, std::back_inserter(program.map_reduce ? plan.links : plan.files));
     if (runs_in_sandbox) move_into_sandbox(task.setup, plan, *task.job);
     if (piped) task.setup.stdin_path = sandbox_folder(plan.file_prefix) / block_file_name;
@@ -155,8 +173,7 @@ ReusePlan TaskBuilder::plan_reuse(const PreparedJob& job, const StartAttempt& st
   const Launch& launch = start.launch;
   ReusePlan plan = job.reuse.value().plan(invocation, launch.task, item_of(*start.program, launch),
                                           launch.item.files);
-  if (start.program->array.open)
-    plan.job = fmt::format("{:x}-{}", raw(start.store), raw(launch.job));
+  if (start.program->array.open) plan.job = job_key(start);
   return plan;
 }
 

@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,7 @@
 #include <muster/ipc/endpoint.h>
 #include <muster/ipc/proxy.h>
 
+#include "common/protocol/transfer_window.h"
 #include "tasktracker/core/effects.h"
 #include "tasktracker/process/attempt_messages.h"
 #include "tasktracker/process/file_access.h"
@@ -56,30 +58,40 @@ class Uploader final : public ipc::Endpoint {
   using Key = std::pair<AttemptId, Stream>;
 
   struct Upload {
+    bool may_send() const;
+
     OutputOwner owner;
     OutputExtent extent;
-    std::uint64_t stored = 0;
-    bool active = false;  ///< It is in the queue, or a call is under way.
+    UploadCursor cursor;
+    bool queued = false;
     bool complete = false;
     std::string error;  ///< Why it was given up.
     bool refused = false;
+  };
+  /// A chunk that is on its way. Its upload may have been dropped meanwhile.
+  struct Chunk {
+    Key key;
+    std::weak_ptr<Upload> upload;
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
   };
 
   void update(const OutputOwner& owner, OutputExtent extent, bool complete);
   void resume(const Key& key);
   void after_batch() override;
-  void send_chunk(const Key& key, Upload& upload);
-  void on_reply(const Key& key, const ipc::Future<PutOutputReply>& reply);
-  void end_turn(const Key& key);
+  void send_chunk(const Key& key, const std::shared_ptr<Upload>& upload);
+  void on_reply(const Chunk& chunk, const ipc::Future<PutOutputReply>& reply);
+  /// `next` is where the jobtracker wants the stream to go on.
+  void end_chunk(const Chunk& chunk, std::uint64_t next);
   void report_if_done(AttemptId id);
   void erase(AttemptId id);
 
   Done done_;
   Refused refused_;
   ipc::Proxy<TransferProtocol> jobtracker_;
-  std::map<Key, Upload> uploads_;
+  std::map<Key, std::shared_ptr<Upload>> uploads_;
   std::deque<Key> queue_;
-  std::size_t under_way_ = 0;
+  TransferWindow window_;
   std::string last_failure_;
 };
 

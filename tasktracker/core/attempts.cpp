@@ -55,6 +55,7 @@ void Core::apply(Actions actions, Instant now) {
   }
   if (actions.forget_programs) {
     programs_.clear();
+    map_sources_.clear();
     failures_in_a_row_.clear();
   }
   for (JobProgram& program : actions.programs) {
@@ -128,6 +129,10 @@ void Core::adjust(Adjustment adjustment) {
 }
 
 void Core::accept(Launch launch, Instant now) {
+  if (!launch.sources.empty()) {
+    map_sources_[launch.job] =
+        std::make_shared<const std::vector<MapSource>>(std::exchange(launch.sources, {}));
+  }
   if (by_launch_.contains(launch.id)) return;
   const AttemptId id{++last_id_};
   const auto program = programs_.find(launch.job);
@@ -142,6 +147,8 @@ void Core::accept(Launch launch, Instant now) {
     attempt.need = attempt.launch.need(*attempt.program);
     const ArraySpec& array = attempt.program->array;
     const bool is_map = array.reducers > 0 && attempt.launch.task <= array.items;
+    const auto sources = map_sources_.find(attempt.launch.job);
+    if (!is_map && sources != map_sources_.end()) attempt.sources = sources->second;
     if (is_map) with_map_output_.insert(attempt.launch.job);
     if (is_map || array.calls) kept_.insert(attempt.launch.job);
     const Program& task = attempt.program->program;
@@ -225,6 +232,7 @@ void Core::start(Attempt& attempt, Instant now) {
 StartAttempt Core::order_for(const Attempt& attempt, const Attempt& with_room) const {
   StartAttempt order{attempt.id,      store_,          attempt.launch,
                      attempt.program, with_room.units, with_room.cpus};
+  if (attempt.sources) order.launch.sources = *attempt.sources;
   if (options_.time_limit) order.tracker_stops = started_ + *options_.time_limit;
   return order;
 }
@@ -238,7 +246,7 @@ void Core::mark_running(Attempt& attempt, Instant now) {
   ++running_;
   ++running_by_job_[attempt.launch.job];
   attempt.launch.item = {};
-  attempt.launch.sources = {};
+  attempt.sources.reset();
   if (attempt.interruption != Interruption::disowned) report(attempt, now + report_delay);
 }
 

@@ -40,6 +40,7 @@ void Core::register_now(Instant now) {
     request.time_left = std::max(Duration{}, started_ + *options_.time_limit - now);
   }
   programs_.clear();
+  map_sources_.clear();
   given_back_.clear();  // A launch that is not listed counts as given back.
   for (const auto& [id, attempt] : attempts_) {
     if (attempt.interruption == Interruption::disowned) continue;

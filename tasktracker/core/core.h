@@ -125,6 +125,7 @@ class Core {
     AttemptId id{};
     Launch launch;
     std::shared_ptr<const JobProgram> program;
+    std::shared_ptr<const std::vector<MapSource>> sources;  ///< Of a reduce, until it starts.
     Resources need;
     Stage stage = Stage::waiting;
     Interruption interruption = Interruption::none;
@@ -218,6 +219,7 @@ class Core {
   std::optional<Stopping> stopping_;
 
   std::unordered_map<JobId, std::shared_ptr<const JobProgram>> programs_;
+  std::unordered_map<JobId, std::shared_ptr<const std::vector<MapSource>>> map_sources_;
   std::unordered_map<JobId, std::uint32_t> failures_in_a_row_;
   std::uint64_t last_id_ = 0;
   std::map<AttemptId, Attempt> attempts_;  ///< In order of arrival, as are all sets of AttemptId.

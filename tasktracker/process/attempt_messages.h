@@ -82,6 +82,17 @@ struct NodeSetup {
   }
 };
 
+/// Of a task whose job gets its items bit by bit, so that no submit has compared all their paths.
+struct PathClaimant {
+  std::string job;
+  TaskNumber task = 0;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(job) & BOOST_NVP(task);
+  }
+};
+
 struct TaskSetup {
   std::vector<std::string> argv;
   std::vector<std::string> env;  ///< Overrides the job's.
@@ -105,6 +116,7 @@ struct TaskSetup {
   std::vector<std::uint32_t> cpus;        ///< If it is pinned.
   std::optional<Duration> tracker_stops;  ///< By the monotonic clock, which all processes share.
   std::optional<NodeSetup> node;
+  std::optional<PathClaimant> claimant;  ///< If set, it claims the files of its streams.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -113,7 +125,8 @@ struct TaskSetup {
         BOOST_NVP(file_prefix) & BOOST_NVP(executable) & BOOST_NVP(stdin_data) &
         BOOST_NVP(sandbox) & BOOST_NVP(has_own_program) & BOOST_NVP(draft_id) &
         BOOST_NVP(stale_draft_ids) & BOOST_NVP(reuse) & BOOST_NVP(memory_limit) & BOOST_NVP(call) &
-        BOOST_NVP(awaits_dismissals) & BOOST_NVP(cpus) & BOOST_NVP(tracker_stops) & BOOST_NVP(node);
+        BOOST_NVP(awaits_dismissals) & BOOST_NVP(cpus) & BOOST_NVP(tracker_stops) &
+        BOOST_NVP(node) & BOOST_NVP(claimant);
   }
 };
 
@@ -148,10 +161,11 @@ struct StagedFile {
   std::string path;
   std::string real_path;
   bool in_place = false;  ///< It is copied into the file that is there, and not renamed over it.
+  bool needs_sync = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(path) & BOOST_NVP(real_path) & BOOST_NVP(in_place);
+    ar& BOOST_NVP(path) & BOOST_NVP(real_path) & BOOST_NVP(in_place) & BOOST_NVP(needs_sync);
   }
 };
 

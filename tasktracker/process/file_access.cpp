@@ -42,9 +42,7 @@ void HelperReply::check() const {
 }
 
 Descriptor FileAccess::open(const std::string& path) const {
-  FileContext context;
-  run_in(context, OpenFile{path});
-  Descriptor file = std::move(context.file);
+  Descriptor file = run_for_file(OpenFile{path});
   if (struct stat status{}; ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     errno = EINVAL;
     throw_errno("read", path);

@@ -81,6 +81,13 @@ class FileAccess {
     return run_in(context, operation);
   }
 
+  /// Returns the descriptor that the operation leaves in its context.
+  template <class Operation>
+  Descriptor run_for_file(const Operation& operation, FileContext context = {}) const {
+    run_in(context, operation);
+    return std::move(context.file);
+  }
+
   /// Opens a regular file for reading. Throws std::runtime_error.
   Descriptor open(const std::string& path) const;
   /// Removes each as remove_attempt_file() does. What cannot be removed stays.

@@ -46,11 +46,12 @@ void OutputSink::write(std::string_view bytes) {
     return;
   }
 
+  if (dropped_) return;
   const std::size_t for_head = std::min(bytes.size(), max_inline_output - extent_.head.size());
   extent_.head += bytes.substr(0, for_head);
   extent_.size += for_head;
   bytes.remove_prefix(for_head);
-  if (!bytes.empty() && !dropped_) spool(bytes);
+  if (!bytes.empty()) spool(bytes);
 }
 
 void OutputSink::spool(std::string_view bytes) {
@@ -91,15 +92,27 @@ void OutputSink::drop_spool() {
   dropped_ = true;
   file_.reset();
   remove_stream_file(stream_file(file_prefix_, extent_.stream));
+  extent_.head.resize(std::min(extent_.head.size(), max_inline_failure));
   extent_.size = extent_.head.size();
+}
+
+/// The Committer syncs a small file, so that the slot does not wait for the disk. A large one would
+/// hold up the commits of other tasks.
+void OutputSink::start_sync() {
+  constexpr off_t largest_synced_later = 1 << 20;
+  struct stat file{};
+  if (::fstat(file_.get(), &file) != 0) throw_errno("write", name_);
+  file_stamp_ = stamp_of(file);
+  if (file.st_size > largest_synced_later || (file.st_mode & S_IRUSR) == 0) {
+    return sync_file(file_.get(), name_);
+  }
+  ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  staged_.value().needs_sync = true;
 }
 
 void OutputSink::close() {
   if (!file_) return;
-  if (staged_) sync_file(file_.get(), name_);
-  if (struct stat file{}; staged_ && !staged_->in_place && ::fstat(file_.get(), &file) == 0) {
-    file_stamp_ = stamp_of(file);
-  }
+  if (staged_ && !staged_->in_place) start_sync();
   // A network file system may report a full disk no sooner than here.
   if (::close(file_.release()) != 0) throw_errno("write", name_);
 }

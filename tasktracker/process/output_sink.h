@@ -38,6 +38,7 @@ class OutputSink {
 
  private:
   void spool(std::string_view bytes);
+  void start_sync();
 
   std::string file_prefix_;
   OutputExtent extent_;

@@ -356,6 +356,8 @@ AttemptEvent RunningAttempt::conclude() {
   }
 
   AttemptEvent event{.left_processes = !survivor_.empty(), .stale = unreported_staleness_};
+  const std::size_t most_inline =
+      result_.state == AttemptState::succeeded ? max_inline_output : max_inline_failure;
   for (const Stream stream : {Stream::out, Stream::err}) {
     const OutputSink& sink = output_.sink(stream);
     if (sink.dropped()) event.dropped.push_back(stream);
@@ -363,8 +365,8 @@ AttemptEvent RunningAttempt::conclude() {
     StreamResult& reported = stream == Stream::out ? result_.out : result_.err;
     reported.size = extent.size;
     reported.file_stamp = sink.file_stamp();
-    if (!extent.spooled()) reported.data = extent.head;
-    if (extent.spooled()) {
+    if (extent.size <= most_inline) reported.data = extent.head;
+    if (extent.size > most_inline) {
       event.output.push_back(extent);
     } else if (sink.staged() && ending_ != Ending::error) {
       event.staged.push_back(*sink.staged());

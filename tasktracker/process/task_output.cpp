@@ -3,13 +3,29 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/text/text.h"
+#include "tasktracker/process/attempt_error.h"
 #include "tasktracker/process/confined_task.h"
 #include "tasktracker/process/output_path.h"
 
 namespace muster::tasktracker {
+namespace {
+
+void claim_stream(const PathClaimant& claimant, const std::filesystem::path& file) {
+  std::error_code missing;
+  if (file.empty() || is_character_file(file, missing)) return;
+  if (const auto other = claim_output(file, claimant.job, claimant.task)) {
+    throw AttemptError(FaultOf::task,
+                       fmt::format("task {} of this job writes {} too; put {{#}} in the path",
+                                   *other, quote(file.native())));
+  }
+}
+
+}  // namespace
 
 TaskOutput::TaskOutput(const std::string& file_prefix)
     : sinks_{{{Stream::out, file_prefix}, {Stream::err, file_prefix}}} {}
@@ -21,6 +37,9 @@ std::array<int, 2> TaskOutput::open(const TaskSetup& task, JobContext& job) {
     for (const OutputTarget& target : {out, err, resolve_output(task.log_path)}) {
       check_output_is_shared(*view, target.file);
     }
+  }
+  if (task.claimant) {
+    for (const OutputTarget& target : targets) claim_stream(*task.claimant, target.file);
   }
   // With its files gone, a frozen earlier attempt has nothing to rename over this one's.
   for (const std::string& id : task.stale_draft_ids) {

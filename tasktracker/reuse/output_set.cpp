@@ -19,6 +19,17 @@ namespace fs = std::filesystem;
 /// Where the output of the last success waits until the next has succeeded.
 std::string previous_path(const std::string& output) { return beside_record(output, "previous"); }
 
+/// Where an output goes that may hold somebody's data. Nothing there is ever replaced.
+std::string free_left_path(const std::string& output) {
+  const std::string first = beside_record(output, "left");
+  std::string path = first;
+  std::error_code error;
+  for (int number = 2; exists(fs::symlink_status(path, error)); ++number) {
+    path = fmt::format("{}.{}", first, number);
+  }
+  return path;
+}
+
 void move_over(const std::string& from, const std::string& to) {
   make_folder(fs::path{to}.parent_path());
   remove_tree(to);
@@ -71,7 +82,7 @@ void OutputSet::clear(Output& output) {
   } else if (earlier.outcome == RunOutcome::failed || !unchanged) {
     // It must not count, but it may hold more than a failed attempt's bytes.
     if (output.before.kind == FileKind::folder && !made_by_task) return;
-    move_over(path, beside_record(path, "left"));
+    move_over(path, free_left_path(path));
   }
   output.before = stamp_file(path);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include <boost/algorithm/string/classification.hpp>
@@ -15,8 +16,6 @@
 namespace muster::tasktracker {
 namespace {
 
-constexpr std::size_t most_programs = 64;
-
 bool is_script(std::string_view word, std::string_view word_before) {
   constexpr std::array endings{".awk", ".bash", ".jar", ".jl", ".js", ".lua", ".m",
                                ".pl",  ".py",   ".R",   ".r",  ".rb", ".sh"};
@@ -28,12 +27,12 @@ bool is_script(std::string_view word, std::string_view word_before) {
 /// Looks at the words inside a script too.
 void find_programs(const std::vector<std::string>& command, ReusePlan& plan) {
   std::string before;
+  std::set<std::pair<bool, std::string>> seen;
   const auto consider = [&](const std::string& word) {
     if (word.empty() || word.starts_with('-')) return;
     const bool script = is_script(word, std::exchange(before, word));
     if (word.find_first_of("{$*") != word.npos || (!script && word.find('/') == word.npos)) return;
-    std::vector<std::string>& found = script ? plan.scripts : plan.programs;
-    if (found.size() < most_programs) found.push_back(word);
+    if (seen.emplace(script, word).second) (script ? plan.scripts : plan.programs).push_back(word);
   };
   for (const std::string& argument : command) {
     consider(argument);

@@ -10,6 +10,7 @@
 
 #include "common/os/file_io.h"
 #include "common/os/sha256.h"
+#include "common/protocol/transfer_window.h"
 #include "tasktracker/shipping/interruption.h"
 
 namespace muster::tasktracker {
@@ -27,7 +28,46 @@ bool is_untouched(const std::filesystem::path& path, std::uint64_t size) {
          static_cast<std::uint64_t>(file.st_size) == size;
 }
 
+/// Reads a file in order. While one chunk is hashed and written, the next are on their way.
+class ChunksAhead {
+ public:
+  ChunksAhead(const FileCache::Source& source, const ShippedFile& file, std::stop_token stop)
+      : source_(source), file_(file), stop_(std::move(stop)) {}
+
+  std::string read(std::uint64_t offset) {
+    constexpr std::size_t most_ahead = TransferWindow::most_bytes / transfer_chunk_bytes;
+    if (!ahead_.empty() && ahead_.begin()->first != offset) ahead_.clear();
+    std::string chunk = ahead_.empty() ? source_(file_.sha256, offset, stop_)
+                                       : ahead_.extract(offset).mapped().get();
+    std::uint64_t next = (ahead_.empty() ? offset : ahead_.rbegin()->first) + chunk.size();
+    for (; !chunk.empty() && next < file_.size && ahead_.size() < most_ahead;
+         next += chunk.size()) {
+      ahead_[next] = std::async(source_, file_.sha256, next, stop_);
+    }
+    return chunk;
+  }
+
+ private:
+  const FileCache::Source& source_;
+  const ShippedFile& file_;
+  std::stop_token stop_;
+  std::map<std::uint64_t, std::future<std::string>> ahead_;  ///< By offset.
+};
+
 }  // namespace
+
+std::future<FileCache::Lease> FileCache::get_soon(const ShippedFile& file,
+                                                  const std::stop_token& stop) {
+  const auto get_it = [this, file, stop] { return get(file, stop); };
+  const std::scoped_lock lock{mutex_};
+  if (file.size > transfer_chunk_bytes || entries_.contains(file.sha256) ||
+      early_fetches_ >= most_early_fetches) {
+    return std::async(std::launch::deferred, get_it);
+  }
+  ++early_fetches_;
+  std::shared_ptr<void> count{nullptr, [this](void* /*nothing*/) { --early_fetches_; }};
+  return std::async([get_it, count = std::move(count)] { return get_it(); });
+}
 
 FileCache::Lease FileCache::get(const ShippedFile& file, const std::stop_token& stop) {
   Lease path = lease(file.sha256);
@@ -98,16 +138,10 @@ void FileCache::fetch(const ShippedFile& file, const std::stop_token& stop) cons
     const Descriptor copy = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, cached_mode);
     Sha256 hash;
     std::uint64_t offset = 0;
-    // While one chunk is hashed and written, the next is on its way.
-    const auto read_from = [&](std::uint64_t start, std::launch when) {
-      return std::async(when, source_, file.sha256, start, stop);
-    };
-    for (auto next = read_from(0, std::launch::deferred); offset < file.size;) {
+    for (ChunksAhead chunks{source_, file, stop}; offset < file.size;) {
       throw_if_stopped(stop);
-      const std::string chunk = next.get();
+      const std::string chunk = chunks.read(offset);
       if (chunk.empty()) break;
-      if (const std::uint64_t end = offset + chunk.size(); end < file.size)
-        next = read_from(end, std::launch::async);
       hash.add(chunk);
       write_all(copy.get(), chunk, draft);
       offset += chunk.size();

@@ -2,10 +2,12 @@
 /// owns it, and the sandboxes' threads share it. Its functions block.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -31,6 +33,10 @@ class FileCache {
   /// Fetches the file, unless it is here or another thread is fetching it. Throws Interrupted, what
   /// the source throws, and std::runtime_error for bytes that do not have the hash.
   Lease get(const ShippedFile& file, const std::stop_token& stop);
+  /// The same, later. The fetch of a small file begins now, unless many have begun.
+  std::future<Lease> get_soon(const ShippedFile& file, const std::stop_token& stop);
+
+  static constexpr std::size_t most_early_fetches = 64;
 
  private:
   struct Entry {
@@ -56,6 +62,7 @@ class FileCache {
   std::map<std::uint64_t, std::string> unused_;
   std::uint64_t uses_ = 0;
   std::uint64_t bytes_ = 0;
+  std::atomic<std::size_t> early_fetches_ = 0;
 };
 
 }  // namespace muster::tasktracker

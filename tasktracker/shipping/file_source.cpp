@@ -5,13 +5,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include "common/protocol/transfer_window.h"
 #include "tasktracker/shipping/interruption.h"
 
 namespace muster::tasktracker {
 namespace {
 
-/// Small enough to stay in the processor's cache from the socket to the hash and the file.
-constexpr std::uint64_t fetched_chunk_bytes = 1 << 20;
 /// Between two tries, and the longest that a stop goes unnoticed.
 constexpr std::chrono::milliseconds fetch_pause{100};
 
@@ -33,7 +32,7 @@ std::string FileSource::read(const std::string& sha256, std::uint64_t offset,
                              const std::stop_token& stop) {
   for (bool warned = false;; warned = true) {
     const ipc::Proxy<TransferProtocol> proxy = jobtracker();
-    auto reply = proxy.async<&TransferProtocol::get_file>({sha256, offset, fetched_chunk_bytes});
+    auto reply = proxy.async<&TransferProtocol::get_file>({sha256, offset, transfer_chunk_bytes});
     while (!reply.wait_for(fetch_pause)) throw_if_stopped(stop);
     try {
       return std::move(reply).get().data;

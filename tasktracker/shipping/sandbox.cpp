@@ -1,5 +1,7 @@
 #include "tasktracker/shipping/sandbox.h"
 
+#include <deque>
+
 #include <fcntl.h>
 #include <fmt/core.h>
 
@@ -15,9 +17,7 @@ namespace muster::tasktracker {
 std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   try {
     plan_.access.run(MakeSandbox{plan_.file_prefix, plan_.lasting, plan_.stale});
-    for (const ShippedFile& file : plan_.files) place(file, false, stop);
-    // The cache is closed to a task with other rights than the daemon's.
-    for (const ShippedFile& file : plan_.links) place(file, plan_.access.is_own(), stop);
+    place_files(stop);
     filled_ = true;
     return std::nullopt;
   } catch (const std::exception& error) {
@@ -29,13 +29,39 @@ std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   }
 }
 
-void Sandbox::place(const ShippedFile& file, bool as_link, const std::stop_token& stop) {
+void Sandbox::place_files(const std::stop_token& stop) {
+  const std::size_t copies = plan_.files.size();
+  const std::size_t count = copies + plan_.links.size();
+  const auto file_at = [&](std::size_t at) -> const ShippedFile& {
+    return at < copies ? plan_.files[at] : plan_.links[at - copies];
+  };
+  std::deque<std::future<FileCache::Lease>> ahead;
+  for (std::size_t at = 0; at < count; ++at, ahead.pop_front()) {
+    while (at + ahead.size() < count && ahead.size() < FileCache::most_early_fetches) {
+      const ShippedFile& file = file_at(at + ahead.size());
+      // Nothing is gained by a thread for the file that is needed now.
+      ahead.push_back(ahead.empty()
+                          ? std::async(std::launch::deferred,
+                                       [this, &file, &stop] { return cache_.get(file, stop); })
+                          : cache_.get_soon(file, stop));
+    }
+    place(file_at(at), plan_.read_only || at >= copies, std::move(ahead.front()), stop);
+  }
+}
+
+void Sandbox::place(const ShippedFile& file, bool is_only_read,
+                    std::future<FileCache::Lease> fetched, const std::stop_token& stop) {
+  // The cache is closed to a task with other rights than the daemon's, and has no executable file.
+  const bool as_link = is_only_read && plan_.access.is_own() && !file.archive &&
+                       !(plan_.read_only && file.executable);
   try {
-    FileCache::Lease cached = cache_.get(file, stop);
-    plan_.access.run(
-        PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : "", plan_.lasting},
+    FileCache::Lease cached = fetched.get();
+    Descriptor tree_lock = plan_.access.run_for_file(
+        PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : "", plan_.lasting,
+                  plan_.read_only && file.archive},
         {open_file(*cached, O_RDONLY), stop});
     if (as_link) linked_.push_back(std::move(cached));
+    if (tree_lock) tree_locks_.push_back(std::move(tree_lock));
   } catch (const std::exception& error) {
     // A file that this disk has no room for may fit elsewhere. A bad archive is bad everywhere.
     const auto* system = dynamic_cast<const std::system_error*>(&error);
@@ -60,6 +86,7 @@ void Sandbox::close(AttemptEvent& end, const std::stop_token& stop) {
   }
   plan_.access.remove({sandbox_folder(plan_.file_prefix)});
   linked_.clear();
+  tree_locks_.clear();
 }
 
 std::string Sandbox::pack(AttemptEvent& end, const std::stop_token& stop) const {

@@ -19,6 +19,7 @@ struct SandboxPlan {
   std::vector<ShippedFile> links;  ///< Only read: a map's split, or a call's values.
   std::vector<std::string> collect;
   FileAccess access;
+  bool read_only = false;  ///< Then `files` are shared with other tasks where that is possible.
 
   /// It is a worker's: it may be there already, and outlives the attempt.
   bool lasting = false;
@@ -37,12 +38,15 @@ class Sandbox {
   void close(AttemptEvent& end, const std::stop_token& stop);
 
  private:
-  void place(const ShippedFile& file, bool as_link, const std::stop_token& stop);
+  void place_files(const std::stop_token& stop);
+  void place(const ShippedFile& file, bool is_only_read, std::future<FileCache::Lease> fetched,
+             const std::stop_token& stop);
   std::string pack(AttemptEvent& end, const std::stop_token& stop) const;
 
   FileCache& cache_;
   SandboxPlan plan_;
   std::vector<FileCache::Lease> linked_;
+  std::vector<Descriptor> tree_locks_;
   bool filled_ = false;
 };
 

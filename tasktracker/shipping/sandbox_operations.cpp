@@ -13,6 +13,7 @@
 #include "tasktracker/process/output_sink.h"
 #include "tasktracker/shipping/collect.h"
 #include "tasktracker/shipping/interruption.h"
+#include "tasktracker/shipping/shared_tree.h"
 #include "tasktracker/shipping/unpack.h"
 
 namespace muster::tasktracker {
@@ -69,6 +70,11 @@ Empty PlaceFile::operator()(FileContext& context) const {
   const fs::path path = sandbox / file.name;
   if (!link_to.empty()) {
     hard_link ? create_hard_link(fs::path{link_to}, path) : create_symlink(link_to, path);
+  } else if (share) {
+    SharedTree tree =
+        share_tree(sandbox.parent_path() / "archives", file.sha256, source.get(), context.stop);
+    create_directory_symlink(tree.path, path);
+    context.file = std::move(tree.lock);
   } else if (file.archive) {
     unpack(source.get(), path, context.stop);
   } else {

@@ -35,12 +35,15 @@ struct PlaceFile {
   ShippedFile file;
   std::string link_to;     ///< If set, it makes a symbolic link instead.
   bool hard_link = false;  ///< Or this, which outlasts the cache's file.
+  bool share =
+      false;  ///< It links to the archive's SharedTree, whose lock it leaves in the context.
 
   Result operator()(FileContext& context) const;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(file_prefix) & BOOST_NVP(file) & BOOST_NVP(link_to) & BOOST_NVP(hard_link);
+    ar& BOOST_NVP(file_prefix) & BOOST_NVP(file) & BOOST_NVP(link_to) & BOOST_NVP(hard_link) &
+        BOOST_NVP(share);
   }
 };
 

@@ -1,6 +1,8 @@
 add_executable(spawn_loop tasks/spawn_loop.cpp)
 target_link_libraries(spawn_loop PRIVATE Threads::Threads)
 
+add_executable(delay_line distance/delay_line.cpp)
+
 add_executable(schedule_bench schedule/schedule_bench.cpp)
 target_link_libraries(schedule_bench PRIVATE sim_cluster)
 add_test(NAME Simulation.MixesKeepTheCpusBusyAndNobodyStarves

@@ -160,6 +160,41 @@ TEST_F(Shipping, ArchivesArriveUnpacked) {
       Prints("alpha\nalpha\nalpha\n"));
 }
 
+TEST_F(Shipping, ReadOnlyFilesAreSharedAndOutlastTheirTasks) {
+  start_cluster();
+  scratch.write("tree/a", "alpha\n");
+  scratch.write("b", "beta\n");
+  scratch.write("tool", "#!/bin/sh\ncat t/a b; stat -Lc %a t/a; stat -Lc %i t/a b | paste -s\n");
+  ASSERT_THAT(shell("chmod 644 tree/a; chmod +x tool; tar cf t.tar -C tree a"), Exits(0));
+  const Result result = shell(
+      "jobclient run --read-only --archive t.tar#t --file b --file tool --array 1-6 -- ./tool | "
+      "sort | uniq -c | awk '{ print $1, NF == 2 ? $2 : \"inodes\" }' | sort");
+  EXPECT_THAT(result, Prints("6 444\n6 alpha\n6 beta\n6 inodes\n"));
+  EXPECT_THAT(jobclient({"run", "--read-only", "--", "true"}), Refuses(2, "needs --file"));
+}
+
+TEST_F(Shipping, OnlyAFewUnusedArchivesStayUnpacked) {
+  start_cluster();
+  ASSERT_THAT(shell("for n in $(seq 8); do echo $n >n; tar cf $n.tar n; done"), Exits(0));
+  EXPECT_THAT(jobclient({"run", "-k", "-j", "1", "--read-only", "--archive", "{}.tar#t", "--array",
+                         "1-8", "--", "cat", "t/n"}),
+              Prints("1\n2\n3\n4\n5\n6\n7\n8\n"));
+  EXPECT_THAT(shell("cat n1-work/*/archives/*/tree/n | wc -l"), Prints("5\n"));
+}
+
+TEST_F(Shipping, ManyFilesAndOutputsOfEverySizeArriveWhole) {
+  start_cluster();
+  ASSERT_THAT(shell("mkdir in; for n in $(seq 100 299); do seq $((n * n / 8)) >in/$n; done; "
+                    "seq 1500000 >in/300"),
+              Exits(0));
+  EXPECT_THAT(shell("jobclient run --file in --shell 'cat in/*' | cmp - <(cat in/*)"), Exits(0));
+  EXPECT_THAT(
+      shell("jobclient run -k --file {} --collect {} -- cat ::: in/* | cmp - <(cat in/*) && "
+            "jobclient logs last | cmp - <(cat in/*) && jobclient fetch last --to back && "
+            "cat back/*/in/* | wc -c | cmp - <(cat in/* | wc -c)"),
+      Exits(0));
+}
+
 TEST_F(Shipping, APackedPythonVenvRuns) {
   start_cluster();
   ASSERT_THAT(shell("/usr/bin/python3 -m venv --without-pip env && "

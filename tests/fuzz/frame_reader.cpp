@@ -1,19 +1,15 @@
 // Whatever the stream, and however the network cuts it up, the FrameReader must give the same
 // frames and the same verdict, hold no more than one frame, and agree with the writer.
 #include <cstdint>
-#include <cstdlib>
 #include <vector>
 
 #include "ipc/transport/frame.h"
+#include "tests/fuzz/require.h"
 
 namespace muster::ipc {
 namespace {
 
 constexpr std::size_t payload_limit = 1000;
-
-void require(bool condition) {
-  if (!condition) std::abort();
-}
 
 struct Reading {
   /// What was understood, written out again.

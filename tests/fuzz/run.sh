@@ -11,7 +11,7 @@ source deploy/packages.sh
 
 seconds=${1-3}
 subjects=("${@:2}")
-((${#subjects[@]})) || subjects=(frame_reader binary_archive json_archive)
+((${#subjects[@]})) || subjects=(frame_reader binary_archive json_archive command table batch_script)
 if [[ ! $seconds =~ ^[1-9][0-9]*$ ]]; then
   echo "usage: tests/fuzz/run.sh [SECONDS [SUBJECT...]]" >&2
   exit 2

@@ -102,7 +102,7 @@ class JobTable {
   }
   void unblock(const Job& job, TaskIndex index);
   /// No task from that index on starts.
-  void set_barrier(const Job& job, TaskIndex barrier) { own(job).edit_open().barrier = barrier; }
+  void set_barrier(const Job& job, TaskIndex barrier);
   /// For a task that is ready.
   void restrict(const Job& job, const Task& task, Restriction restriction);
   /// Makes a running task ready for a second attempt, on another tasktracker.

@@ -91,6 +91,12 @@ void JobTable::unblock(const Job& job, TaskIndex index) {
   if (job.record().unstarted.contains(index)) own(job).edit_open().ready.insert(index);
 }
 
+void JobTable::set_barrier(const Job& job, TaskIndex barrier) {
+  // It rises when the maps are done, some of them perhaps for the second time and elsewhere.
+  if (barrier > job.open().barrier) trackers_.forget_map_sources(job.id());
+  own(job).edit_open().barrier = barrier;
+}
+
 void JobTable::restrict(const Job& job, const Task& task, Restriction restriction) {
   own(job).move(task, TaskPhase::Ready{std::move(restriction)});
 }

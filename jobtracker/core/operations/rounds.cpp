@@ -47,7 +47,11 @@ void send_actions(Modules& core) {
       const Job& job = core.jobs.at(launch.job);
       const LaunchInput input{&launch, job.definition->item_list, *job.numbering.index(launch.task),
                               count_maps(job)};
-      if (input.list != ItemListId{} || input.index >= input.maps) inputs.push_back(input);
+      const bool is_reduce = input.index >= input.maps;
+      if (is_reduce ? core.trackers.send_map_sources(delivery.session, launch.job)
+                    : input.list != ItemListId{}) {
+        inputs.push_back(input);
+      }
     }
   }
   const auto deliver = [&core, deliveries] { core.trackers.deliver(std::move(*deliveries)); };

@@ -95,6 +95,7 @@ void for_each_option(const NewJob& job, std::uint64_t workflow_env, Use use) {
   const TimeWarning warning = options.warning.value_or(TimeWarning{});
   option("--signal", warning.signal, warning.lead);
   option("the script", program.script);
+  option("--read-only", program.read_only);
 }
 
 }  // namespace

@@ -5,6 +5,16 @@
 namespace muster::jobtracker {
 namespace {
 
+/// A job's record, which lists its unstarted tasks as intervals, is written in every round that
+/// changes the job. So a skip that would make more intervals than this is put off, until the tasks
+/// before it have left the list.
+constexpr std::size_t most_unstarted_intervals = 1024;
+
+bool would_split(const IndexSet& set, IndexSet::Interval part) {
+  const auto around = part.begin == 0 ? std::nullopt : set.interval_from(part.begin - 1);
+  return around && around->begin < part.begin && around->end > part.end;
+}
+
 std::string did_not_succeed(const Job& parent) {
   const State state = parent.record().state;
   if (state != State::skipped) {
@@ -88,6 +98,8 @@ void Dependencies::link(const Job& job, const std::vector<DependencyRecord>& par
   for (const Job* parent : of(job).task_parents) {
     blocked.insert(parent->record().unstarted);
     blocked.insert(parent->unsuccessful());
+    if (!job.record().unstarted.intersection(parent->unsuccessful()).empty())
+      edges_.at(job.id()).has_put_off_skips = true;
     for (const auto& [index, task] : parent->tasks()) {
       if (task.record().state != State::succeeded) blocked.insert(index);
     }
@@ -106,11 +118,29 @@ void Dependencies::unlink(const Job& job) {
 }
 
 void Dependencies::skip_after(const Job& job, const Job& parent, const IndexSet& indices) {
-  const IndexSet failed = indices.intersection(parent.unsuccessful());
+  IndexSet failed = indices.intersection(parent.unsuccessful());
+  const IndexSet& unstarted = job.record().unstarted;
+  std::size_t intervals = unstarted.interval_count();
+  for (const IndexSet::Interval part : failed.intervals()) {
+    if (!would_split(unstarted, part) || ++intervals <= most_unstarted_intervals) continue;
+    failed.erase(part.begin, part.end);
+    edges_.at(job.id()).has_put_off_skips = true;
+  }
   if (failed.empty()) return;
   jobs_.skip(job, failed,
              fmt::format("it follows {} task by task, and task {} there did not succeed",
                          describe(parent), parent.numbering.number(*failed.first_from(0))));
+}
+
+void Dependencies::skip_what_was_put_off(const Job& job) {
+  for (const Job* parent : of(job).task_parents) {
+    IndexSet due;
+    for (const auto [begin, end] : job.record().unstarted.intervals()) {
+      const auto failed = parent->unsuccessful().interval_from(begin);
+      if (failed && failed->begin == begin) due.insert(begin, std::min(end, failed->end));
+    }
+    skip_after(job, *parent, due);
+  }
 }
 
 void Dependencies::on_tasks_ended(const Job& job, IndexSet::Interval tasks, State state) {
@@ -130,6 +160,7 @@ void Dependencies::on_tasks_ended(const Job& job, IndexSet::Interval tasks, Stat
 }
 
 void Dependencies::on_changed(const Job& job) {
+  if (of(job).has_put_off_skips && !job.is_retrying()) skip_what_was_put_off(job);
   if (of(job).newly_unsuccessful.empty()) return;
   const IndexSet indices = std::exchange(edges_.at(job.id()).newly_unsuccessful, {});
   for (const JobId id : of(job).task_followers) skip_after(jobs_.at(id), job, indices);

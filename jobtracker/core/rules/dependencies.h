@@ -20,6 +20,7 @@ class Dependencies final : public JobObserver {
     std::vector<const Job*> task_parents;     ///< Jobs that it follows task by task...
     std::set<JobId> task_followers;           ///< ...and the reverse.
     IndexSet newly_unsuccessful;              ///< What `task_followers` have yet to hear of.
+    bool has_put_off_skips = false;
   };
 
   explicit Dependencies(JobTable& jobs) : jobs_(jobs) {}
@@ -36,6 +37,7 @@ class Dependencies final : public JobObserver {
   void skip_after(const Job& job, const Job& parent, const IndexSet& indices);
 
  private:
+  void skip_what_was_put_off(const Job& job);
   void on_tasks_ended(const Job& job, IndexSet::Interval tasks, State state) override;
   void on_changed(const Job& job) override;
   void on_ended(const Job& job) override;

@@ -36,7 +36,8 @@ struct Link {
   std::deque<Piece> unapplied;
   std::uint64_t last_numbered = 0;
   std::uint64_t last_sent = 0;
-  std::set<JobId> programs;  ///< Those that the tasktracker has.
+  std::set<JobId> programs;     ///< Those that the tasktracker has.
+  std::set<JobId> map_sources;  ///< Of those, the jobs for which it knows where the maps are.
   bool programs_are_stale = false;
 };
 

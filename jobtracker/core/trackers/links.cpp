@@ -104,6 +104,7 @@ bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
                                    programs.size() >= most_programs)) {
     actions.forget_programs = true;
     programs.clear();
+    own(tracker).link->map_sources.clear();
   }
   return programs.insert(actions.launches.emplace_back(std::move(launch)).job).second;
 }
@@ -111,6 +112,18 @@ bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
 void TrackerTable::forget_program(JobId job) {
   for (auto& [session, tracker] : trackers_) {
     if (tracker.link) tracker.link->programs.erase(job);
+  }
+}
+
+bool TrackerTable::send_map_sources(SessionId session, JobId job) {
+  const Tracker& tracker = at(session);
+  return own(tracker).link->map_sources.insert(job).second ||
+         tracker.record().info.feature_level < current_feature_level;
+}
+
+void TrackerTable::forget_map_sources(JobId job) {
+  for (auto& [session, tracker] : trackers_) {
+    if (tracker.link) tracker.link->map_sources.erase(job);
   }
 }
 

@@ -89,6 +89,10 @@ class TrackerTable {
   bool send_launch(const Tracker& tracker, Launch launch);
   /// Makes every tasktracker get the job's program again with its next launch.
   void forget_program(JobId job);
+  /// For the launch of a reduce: whether it must say where the maps' output is.
+  bool send_map_sources(SessionId session, JobId job);
+  /// Makes the next one to each tasktracker say so.
+  void forget_map_sources(JobId job);
   void forget_all_programs();
   /// How many tasktrackers the next round has launches for.
   std::size_t count_with_launches() const { return with_launches_; }

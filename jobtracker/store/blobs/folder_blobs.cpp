@@ -20,20 +20,31 @@ std::optional<std::uint64_t> size_if_there(const fs::path& path) {
 
 }  // namespace
 
-void FolderBlobs::make_folders_above(const fs::path& name) const {
-  fs::path folder = root_;
+void FolderBlobs::make_folders_above(const fs::path& name) {
+  const std::lock_guard lock(folders_mutex_);
+  fs::path folder;
   for (const fs::path& part : name.parent_path()) {
     folder /= part;
-    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) throw_errno("make", folder);
+    if (::mkdir((root_ / folder).c_str(), 0700) == 0) {
+      synced_folders_.erase(folder);
+    } else if (errno != EEXIST) {
+      throw_errno("make", root_ / folder);
+    }
   }
 }
 
-// Also folders that existed already: the thread that made one may not have synced it yet.
-void FolderBlobs::sync_folders_above(const fs::path& name) const {
-  for (fs::path folder = name.parent_path(); !folder.empty(); folder = folder.parent_path()) {
-    sync_folder(root_ / folder);
-  }
-  sync_folder(root_);
+// A folder that existed already counts only if it is known to be on disk: the thread that made it
+// may not have synced it yet.
+void FolderBlobs::sync_folders_above(const fs::path& name) {
+  constexpr std::size_t most_remembered = 1000;
+  const fs::path folder = name.parent_path();
+  sync_folder(root_ / folder);
+  if (folder.empty()) return;
+  if (const std::lock_guard lock(folders_mutex_); synced_folders_.contains(folder)) return;
+  sync_folders_above(folder);
+  const std::lock_guard lock(folders_mutex_);
+  if (synced_folders_.size() == most_remembered) synced_folders_.clear();
+  synced_folders_.insert(folder);
 }
 
 std::uint64_t FolderBlobs::write(const std::string& name, std::uint64_t offset,

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <mutex>
+#include <set>
 
 #include "jobtracker/store/blobs/blobs.h"
 
@@ -39,12 +40,14 @@ class FolderBlobs final : public Blobs {
   std::string describe(const std::string& name) const override { return root_ / name; }
 
  private:
-  void make_folders_above(const std::filesystem::path& name) const;
-  void sync_folders_above(const std::filesystem::path& name) const;
+  void make_folders_above(const std::filesystem::path& name);
+  void sync_folders_above(const std::filesystem::path& name);
 
   std::filesystem::path root_;
   std::function<void()> fence_;
   std::mutex heads_mutex_;  ///< Held from reading a head until writing it, never for a sync.
+  std::mutex folders_mutex_;
+  std::set<std::filesystem::path> synced_folders_;  ///< Their own names are on disk.
 };
 
 }  // namespace muster::jobtracker

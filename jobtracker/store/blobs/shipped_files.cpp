@@ -60,12 +60,29 @@ std::vector<std::string> ShippedFiles::hashes() const {
   return all;
 }
 
+/// A file is not reported before its name is synced.
 std::vector<std::optional<std::uint64_t>> ShippedFiles::sizes_of(
-    const std::vector<std::string>& hashes) const {
+    const std::vector<std::string>& hashes) {
   std::vector<std::string> names;
   names.reserve(hashes.size());
   for (const std::string& hash : hashes) names.push_back(shipped_blob(hash));
-  return blobs_.sizes(names);
+  auto sizes = blobs_.sizes(names);
+  std::unique_lock lock(renaming_mutex_);
+  for (const std::string& hash : hashes)
+    renamed_.wait(lock, [&] { return !renaming_.contains(hash); });
+  return sizes;
+}
+
+void ShippedFiles::give_name(const std::string& blob, const std::string& hash) {
+  std::unique_lock lock(renaming_mutex_);
+  const auto mark = renaming_.insert(hash);
+  lock.unlock();
+  const std::shared_ptr<void> unmark(nullptr, [&](void* /*nothing*/) {
+    lock.lock();
+    renaming_.erase(mark);
+    renamed_.notify_all();
+  });
+  blobs_.rename(blob, shipped_blob(hash));
 }
 
 std::string ShippedFiles::read(const std::string& hash, std::uint64_t offset,
@@ -248,9 +265,8 @@ ShippedFiles::Progress ShippedFiles::append(Upload& upload, const PutFileRequest
         errors::invalid_request,
         "the file's bytes do not have the hash that was announced; did it change meanwhile?");
   }
-  // The file must not be found before its name is synced.
-  const std::lock_guard names(names_mutex_);
-  blobs_.rename(upload.blob, shipped_blob(chunk.sha256));
+  const std::shared_lock names(names_mutex_);
+  give_name(upload.blob, chunk.sha256);
   reserve(chunk.sha256, sender.client);
   const std::lock_guard uploads(uploads_mutex_);
   uploads_.erase({sender.user, chunk.upload});

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -80,7 +81,8 @@ class ShippedFiles {
     std::set<std::string> marked_unused;
   };
 
-  std::vector<std::optional<std::uint64_t>> sizes_of(const std::vector<std::string>& hashes) const;
+  std::vector<std::optional<std::uint64_t>> sizes_of(const std::vector<std::string>& hashes);
+  void give_name(const std::string& blob, const std::string& hash);
   std::vector<bool> reserve_if_present(const std::vector<std::string>& hashes,
                                        std::uint64_t client);
   bool is_intact(const std::string& hash, Time deadline) const;
@@ -92,8 +94,11 @@ class ShippedFiles {
   void remove_stray_uploads();
 
   Blobs& blobs_;
-  /// Shared from finding a file until claiming it; exclusive while a file is renamed or removed.
+  /// Shared from finding or naming a file until claiming it; exclusive while a file is removed.
   std::shared_mutex names_mutex_;
+  std::mutex renaming_mutex_;
+  std::condition_variable renamed_;
+  std::multiset<std::string> renaming_;  ///< Their names may not be on disk yet.
   std::shared_ptr<Claims> claims_ = std::make_shared<Claims>();
 
   std::mutex uploads_mutex_;

@@ -70,6 +70,8 @@ void postgres_to_version_2(Database& database) {
       "user" bytea, hour bigint, record bytea NOT NULL, PRIMARY KEY ("user", hour));
     CREATE TABLE adds (
       job bigint, add_key bytea, record bytea NOT NULL, PRIMARY KEY (job, add_key));
+    CREATE TABLE earlier_attempts (
+      job bigint, place bigint, page bigint, record bytea NOT NULL, PRIMARY KEY (job, place, page));
     ALTER TABLE jobs ADD COLUMN ended bigint;
     CREATE INDEX jobs_by_end ON jobs (ended, id) WHERE ended IS NOT NULL;
   )sql");

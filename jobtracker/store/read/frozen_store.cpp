@@ -69,6 +69,8 @@ std::optional<Extract> FrozenStore::next() {
     if (rows_->next()) {
       sections[section_].add(*rows_, extract);
       bytes += rows_->size();
+      // Such a task is larger than its row.
+      if (!extract.tasks.empty() && extract.tasks.back().attempts.size() > attempts_per_page) break;
     } else {
       rows_.reset();
       ++section_;

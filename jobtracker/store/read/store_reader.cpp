@@ -19,7 +19,9 @@ std::uint64_t at_most(std::uint64_t bound) { return std::min<std::uint64_t>(boun
 
 std::vector<TaskRecord> page_of_tasks(TaskIndex from, std::size_t limit, Rows rows) {
   std::vector<TaskRecord> page;
-  while (page.size() < limit && rows.next()) append_tasks(rows, page, from);
+  for (std::size_t bytes = 0; page.size() < limit && bytes < Database::page_bytes && rows.next();) {
+    bytes += append_tasks(rows, page, from);
+  }
   page.resize(std::min(page.size(), limit));
   return page;
 }

@@ -61,7 +61,7 @@ class Rows {
     virtual std::size_t size() const = 0;
   };
 
-  Rows(const Database& database, std::unique_ptr<Source> source)
+  Rows(Database& database, std::unique_ptr<Source> source)
       : database_(&database), source_(std::move(source)) {}
 
   /// Moves to the next row, or returns false.
@@ -77,10 +77,10 @@ class Rows {
   /// About as many bytes as the row has.
   std::size_t size() const { return source_->size(); }
 
-  const Database& database() const { return *database_; }
+  Database& database() const { return *database_; }
 
  private:
-  const Database* database_;
+  Database* database_;
   std::unique_ptr<Source> source_;
 };
 

@@ -1,9 +1,12 @@
 /// Decodes records from rows, for the reader, the writer and the frozen store.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "jobtracker/records/records.h"
@@ -53,11 +56,38 @@ inline std::int64_t hour_number(Timestamp time) {
   return std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count();
 }
 
-/// Appends the tasks of a row of their table, whose first column is its record.
-inline void append_tasks(const Rows& rows, std::vector<TaskRecord>& tasks, TaskIndex from = 0) {
-  for (TaskRecord& task : decode<std::vector<TaskRecord>>(rows, 0)) {
-    if (task.index >= from) tasks.push_back(std::move(task));
+inline constexpr std::size_t attempts_per_page = 8;
+
+/// Gives a task, as its row has it, the attempts that are stored apart. Returns their bytes.
+inline std::size_t add_earlier_attempts(Database& database, TaskRecord& task) {
+  if (task.attempt_pages == 0) return 0;
+  std::size_t bytes = 0;
+  std::vector<AttemptRecord> earlier;
+  for (Rows rows = database.query("SELECT record FROM earlier_attempts "
+                                  "WHERE job = $1 AND place = $2 AND page < $3 ORDER BY page",
+                                  task.job, task.index, task.attempt_pages);
+       rows.next();) {
+    bytes += rows.size();
+    std::ranges::move(decode<std::vector<AttemptRecord>>(rows, 0), std::back_inserter(earlier));
   }
+  if (earlier.size() != std::exchange(task.attempt_pages, 0) * attempts_per_page)
+    throw database.damaged("a task's earlier attempts are missing");
+  std::ranges::move(task.attempts, std::back_inserter(earlier));
+  task.attempts = std::move(earlier);
+  return bytes;
+}
+
+/// Appends the tasks of a row of their table, whose first column is its record. Returns how many
+/// bytes it has read beside the row.
+inline std::size_t append_tasks(const Rows& rows, std::vector<TaskRecord>& tasks,
+                                TaskIndex from = 0) {
+  std::size_t bytes = 0;
+  for (TaskRecord& task : decode<std::vector<TaskRecord>>(rows, 0)) {
+    if (task.index < from) continue;
+    bytes += add_earlier_attempts(rows.database(), task);
+    tasks.push_back(std::move(task));
+  }
+  return bytes;
 }
 
 }  // namespace muster::jobtracker

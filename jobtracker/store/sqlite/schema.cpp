@@ -88,6 +88,10 @@ void to_version_2(Database& database) {
       user BLOB, hour INTEGER, record BLOB NOT NULL, PRIMARY KEY (user, hour)) WITHOUT ROWID;
     CREATE TABLE adds (
       job INTEGER, add_key BLOB, record BLOB NOT NULL, PRIMARY KEY (job, add_key)) WITHOUT ROWID;
+    -- Of tasks that have many: see task_rows.h.
+    CREATE TABLE earlier_attempts (
+      job INTEGER, place INTEGER, page INTEGER, record BLOB NOT NULL,
+      PRIMARY KEY (job, place, page));
     ALTER TABLE jobs ADD COLUMN ended INTEGER;
     CREATE INDEX jobs_by_end ON jobs (ended, id) WHERE ended IS NOT NULL;
   )sql");

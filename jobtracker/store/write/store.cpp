@@ -248,6 +248,11 @@ bool Store::empty_trash_a_little() {
           "(SELECT place FROM tasks WHERE job = $1 ORDER BY place LIMIT $2) AS slice)",
           job, left);
       if (left <= 0) return;
+      left -= database_->change(
+          "DELETE FROM earlier_attempts WHERE job = $1 AND place <= (SELECT max(place) FROM "
+          "(SELECT place FROM earlier_attempts WHERE job = $1 ORDER BY place LIMIT $2) AS slice)",
+          job, left);
+      if (left <= 0) return;
       const std::int64_t pages = database_->change(
           "DELETE FROM items WHERE list = $1 AND first <= (SELECT max(first) FROM "
           "(SELECT first FROM items WHERE list = $1 ORDER BY first LIMIT $2) AS slice)",

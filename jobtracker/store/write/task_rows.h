@@ -5,6 +5,9 @@
 ///
 /// A row's `place` is the index of its last task, so `place >= N` begins with the row that holds
 /// task N. `neighbours` is the number of its other tasks, and `record` is a list of them all.
+///
+/// A task that has many attempts keeps only the last few in its row. The others lie in pages of the
+/// table `earlier_attempts`, which are written only when they change.
 #pragma once
 
 #include <cstdint>
@@ -39,12 +42,16 @@ class TaskWriter {
   };
 
   Encoded encode(const TaskRecord& task);
+  /// Returns the task without them.
+  TaskRecord write_earlier_attempts(TaskRecord task);
   void write_row(std::span<Encoded> tasks);
 
   Database& database_;
   /// The shared rows that will change, by their last task: when one of a row's tasks is written,
   /// the others must be too. So this is as large as there are launches that have not started.
   std::map<Place, std::vector<Encoded>> launched_;
+  /// Of the pages of earlier attempts that are stored, until their task ends.
+  std::map<Place, std::vector<std::size_t>> page_hashes_;
   std::string buffer_;
 };
 

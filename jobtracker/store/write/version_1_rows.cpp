@@ -37,7 +37,8 @@ std::map<JobId, std::uint64_t> bytes_of_programs_and_tasks(Database& database) {
       "WHERE (job, place) > ($1, $2) ORDER BY job, place LIMIT 1000",
       [&](std::int64_t job, const std::vector<TaskRecord>& tasks) {
         std::uint64_t& sum = bytes[JobId(job)];
-        for (const TaskRecord& task : tasks) {
+        for (TaskRecord task : tasks) {
+          add_earlier_attempts(database, task);
           for (const AttemptRecord& attempt : task.attempts) sum += stored_bytes(attempt.result);
         }
       });

@@ -9,7 +9,7 @@ tasktracker_flags=()
 taskvine_prefix=$PWD/build/taskvine
 
 # enter_own_network STEP...: calls those functions, which may download, and then starts the benchmark
-# again in a network that has only loopback. TaskVine cannot be told on which address to listen.
+# again in a network that has only loopback. TaskVine and HyperQueue listen on every address.
 enter_own_network() {
   if [[ -n ${MUSTER_BENCH_OWN_NETWORK-} ]]; then
     ip link set lo up
@@ -28,7 +28,10 @@ enter_own_network() {
   MUSTER_BENCH_OWN_NETWORK=1 exec unshare --net "${as_user[@]}" bash "$0" "$size_option"
 }
 
+install_python_peers() { install_python_packages build/peers tests/bench/contenders/requirements.txt; }
+
 install_peers() {
+  install_python_peers
   install_packages "${peer_packages[@]}"
   install_from_conda "$taskvine_prefix" "${peer_conda_packages[@]}"
   if [[ ! -x $taskvine_prefix/bin/vine_worker ]]; then
@@ -91,7 +94,7 @@ ask() {
 }
 
 connect_peers() {
-  connect dask /usr/bin/python3 -B tests/bench/contenders/dask_client.py $slots "$in_memory"
+  connect dask build/peers/bin/python -B tests/bench/contenders/dask_client.py $slots "$in_memory"
   connect taskvine "$taskvine_prefix/bin/python" -B tests/bench/contenders/taskvine_client.py \
     $slots "$in_memory"
 }

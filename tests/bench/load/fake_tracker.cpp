@@ -71,8 +71,9 @@ void FakeTracker::lose_link() {
 // Tasks.
 
 void FakeTracker::apply(const Actions& actions) {
-  if (actions.forget_programs) task_lengths_.clear();
-  for (const JobProgram& job : actions.programs) task_lengths_[job.job] = length_of(job.program);
+  if (actions.forget_programs) behaviours_.clear();
+  for (const JobProgram& job : actions.programs)
+    behaviours_[job.job] = {length_of(job.program), job.program.command.at(0) == "fail-odd"};
   const Instant arrival = now().instant;
   for (const Launch& launch : actions.launches) start(launch, arrival);
   for (const Kill& kill : actions.kills) end(kill.launch, AttemptState::killed);
@@ -82,9 +83,10 @@ void FakeTracker::apply(const Actions& actions) {
 void FakeTracker::start(const Launch& launch, Instant when) {
   ++fleet_.tasks_started;
   Attempt& attempt = attempts_.emplace_hint(attempts_.end(), launch.id, Attempt{when})->second;
-  const Duration length = task_lengths_.at(launch.job);
+  const auto [length, fails_odd] = behaviours_.at(launch.job);
   if (length == Duration{}) {
-    attempt.state = AttemptState::succeeded;
+    attempt.state =
+        fails_odd && launch.task % 2 == 1 ? AttemptState::failed : AttemptState::succeeded;
     return unreported_.push_back(launch.id);
   }
 
@@ -141,6 +143,11 @@ std::vector<AttemptReport> FakeTracker::take_reports() {
     AttemptResult& result = report.result.emplace();
     result.state = attempt.state;
     if (attempt.state == AttemptState::succeeded) result.exit_code = 0;
+    if (attempt.state == AttemptState::failed) {
+      const std::string traceback(500, 'x');
+      result.exit_code = 1;
+      result.err = {traceback.size(), traceback};
+    }
     result.cpu_time = cpu_time_of_task;
     result.peak_memory = memory_of_task;
   }

@@ -3,7 +3,8 @@
 /// cost about as much for each task as the jobtracker that is being measured.
 ///
 /// A task ends at once and succeeds, in silence. Only `sleep DURATION` takes time: from half of
-/// that to one and a half times. Every launch starts as it arrives, even a spare.
+/// that to one and a half times. Under `fail-odd`, tasks with odd numbers fail. Every launch starts
+/// as it arrives, even a spare.
 ///
 /// It lives on the I/O thread of its Fleet's RpcService, and must outlive that thread.
 #pragma once
@@ -41,6 +42,10 @@ class FakeTracker {
   void dial();
 
  private:
+  struct Behaviour {
+    Duration length{};
+    bool fails_odd = false;
+  };
   struct Attempt {
     Instant started;
     Duration elapsed{};
@@ -65,7 +70,7 @@ class FakeTracker {
   StoreId store_{};
   tasktracker::Link link_;
 
-  std::map<JobId, Duration> task_lengths_;
+  std::map<JobId, Behaviour> behaviours_;
   std::map<LaunchId, Attempt> attempts_;  ///< Until they are acknowledged.
   std::vector<LaunchId> unreported_;
 };

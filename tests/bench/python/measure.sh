@@ -9,7 +9,7 @@ mapped=$(sized 1000000 100000)
 
 set_up() {
   install_python_packages build/venv tests/python/requirements.txt
-  install_python_packages build/peers tests/bench/python/requirements.txt
+  install_python_peers
   cmake --preset default --log-level=WARNING -DMUSTER_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/build/venv/bin/python" >/dev/null
   build_targets jobtracker tasktracker jobclient muster_python

@@ -194,5 +194,17 @@ TEST_F(OpenJobs, OnlyItsOwnerSeesTheLineThatFailedAJob) {
   }
 }
 
+TEST_F(OpenJobs, ATaskFailsRatherThanReplaceTheStdoutOfAnother) {
+  const std::string list = submit({"--", "printf", "a/x\\nb/x\\n"});
+  for (int run = 0; run < 2; ++run) {
+    const std::string job =
+        submit({"--lines-from", list, "-j", "1", "--stdout", "out/{/}", "--", "echo", "{}"});
+    const Result result = jobclient({"wait", job});
+    EXPECT_THAT(result, Exits(1));
+    EXPECT_THAT(result.err, HasSubstr("task 1 of this job writes"));
+    EXPECT_EQ(scratch.read("out/x"), "a/x\n");
+  }
+}
+
 }  // namespace
 }  // namespace muster::e2e

@@ -171,6 +171,12 @@ TEST_F(UpToDate, NoRerunLosesAFileThatSomebodyElseWrote) {
   force("in/b", "printf + >>in/b; false");
   force("in/b", "printf + >>in/b");
   EXPECT_EQ(scratch.read("in/.muster/.left/b"), "b+");
+
+  scratch.write("in/b", "new");
+  force("in/b", "printf + >>in/b; false");
+  force("in/b", "printf + >>in/b");
+  EXPECT_EQ(scratch.read("in/.muster/.left/b"), "b+");
+  EXPECT_EQ(scratch.read("in/.muster/.left/b.2"), "new+");
 }
 
 TEST_F(UpToDate, TheLastGoodOutputOutlastsRerunsThatFail) {
@@ -252,6 +258,30 @@ TEST_F(UpToDate, InAJobThatGrowsTheSecondTaskWithAPathFailsInEveryRun) {
     EXPECT_THAT(result.err, HasSubstr("task 1 creates the same file, 'x'"));
     EXPECT_EQ(scratch.read("x"), "a/x\n");
   }
+}
+
+TEST_F(UpToDate, AChangeToAnyOfManyScriptsIsNoticed) {
+  std::string script;
+  for (int step = 1; step <= 70; ++step) {
+    scratch.write(std::to_string(step) + ".sh", "");
+    script += "sh " + std::to_string(step) + ".sh; ";
+  }
+  const Words job{"run", "--creates", "done", "--shell", script + "touch done"};
+  EXPECT_THAT(jobclient(job), Prints(""));
+  scratch.write("70.sh", "echo changed");
+  EXPECT_THAT(jobclient(job), Prints("changed\n"));
+}
+
+TEST_F(UpToDate, TwoJobsMayWriteOneStdoutOnlyInAFixedOrder) {
+  const auto run_with = [this](const std::string& order) {
+    scratch.write("flow.json",
+                  R"({"jobs": [{"name": "one", "stdout": "2", "shell": "echo one")" + order + R"(},
+      {"name": "two", "array": "1-3", "stdout": "./{}", "shell": "echo two"}]})");
+    return jobclient({"run", "--workflow", "flow.json"});
+  };
+  EXPECT_THAT(run_with(""), Refuses(2, "would both write '2'"));
+  EXPECT_THAT(run_with(R"(, "after": ["two"])"), Exits(0));
+  EXPECT_EQ(scratch.read("2"), "one\n");
 }
 
 TEST_F(UpToDate, APathThatTwoTasksCreateIsRefused) {

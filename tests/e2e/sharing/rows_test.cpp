@@ -163,6 +163,11 @@ TEST_P(EachRow, OrdinaryWorkRuns) {
             "a\nb\n");
   EXPECT_THAT(as("ana", {"status", "last"}).out, HasSubstr("seen"));
 
+  EXPECT_EQ(as("ana", {"run", "--read-only", "--file", "words", "--archive", "words.tgz#more",
+                       "--array", "1-3", "--shell", "test -L more && sort -u words more/words"})
+                .out,
+            "a\nb\na\nb\na\nb\n");
+
   ask("ana", {"streaming", "-input", "words", "-output", "counts", "-mapper", "cat", "-reducer",
               "uniq -d"});
   EXPECT_EQ(scratch.read("ana/counts/part-00000"), "b\t\n");

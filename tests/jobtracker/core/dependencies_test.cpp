@@ -184,5 +184,25 @@ TEST_F(Dependencies, AFailureRunsDownAVeryLongChainWithoutRecursion) {
   EXPECT_THAT(core->modules().jobs.all(), IsEmpty());
 }
 
+TEST_F(Dependencies, ScatteredFailuresKeepTheFollowersRecordSmallAndAreAllSkipped) {
+  constexpr std::uint64_t tasks = 2400;
+  const JobId parent = submit_job(array_of(tasks));
+  const JobId child = submit_job(depending(after_each, parent, tasks));
+  update({.job = child, .hold = true});
+  while (!node.launches.empty()) {
+    const Launch launch = start(node);
+    finish(node, launch, launch.task % 2 == 0 ? AttemptState::failed : AttemptState::succeeded);
+  }
+  ASSERT_EQ(stored(parent).counts.failed, tasks / 2);
+  EXPECT_LE(stored(child).unstarted.interval_count(), 1024U);
+
+  restart();
+  register_again(node);
+  update({.job = child, .hold = false});
+  while (!node.launches.empty()) EXPECT_EQ(run(node).task % 2, 1U);
+  EXPECT_EQ(stored(child).counts,
+            (TaskCounts{.total = tasks, .succeeded = tasks / 2, .skipped = tasks / 2}));
+}
+
 }  // namespace
 }  // namespace muster::jobtracker

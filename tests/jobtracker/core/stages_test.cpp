@@ -105,5 +105,13 @@ TEST_F(Stages, OutputThatWentWithTheJobsEndIsNotChargedAsALoss) {
   EXPECT_EQ(stored(job).state, State::succeeded);
 }
 
+TEST_F(Stages, ATasktrackerIsToldOnceWhereTheMapsAre) {
+  submit_map_reduce();
+  map();
+  map();
+  EXPECT_THAT(run(node).sources, SizeIs(1));
+  EXPECT_THAT(run(node).sources, IsEmpty());
+}
+
 }  // namespace
 }  // namespace muster::jobtracker

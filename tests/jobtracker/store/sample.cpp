@@ -181,6 +181,11 @@ void add_open_samples(Changes& changes) {
   running.room_is_free = true;
   changes.tasks.push_back(
       {.job = JobId{2}, .state = State::running, .attempts = {running}, .killed = true});
+  // More than its row holds.
+  AttemptRecord returned = good_attempt(4, "");
+  returned.result = {.state = AttemptState::returned};
+  std::vector<AttemptRecord>& attempts = changes.tasks.back().attempts;
+  attempts.insert(attempts.begin(), 10, returned);
   add_neighbours(changes, JobId{2});
 
   add_sample_job(
@@ -200,7 +205,8 @@ void add_open_samples(Changes& changes) {
                    .collect = {"*.txt"},
                    .map_reduce = MapReduce{"cat", "uniq", "sort", {{"a.b", "1"}}, "/out", "key"},
                    .script = "#!/bin/sh\n",
-                   .launcher = "exec $MUSTER_SCRIPT"},
+                   .launcher = "exec $MUSTER_SCRIPT",
+                   .read_only = true},
        .shared_env = JobId{2},
        .dependencies = {{JobId{3}, JobId{2}, DependencyKind::after_any}}});
 }

@@ -278,6 +278,28 @@ TEST_P(StoreContract, TasksReadAsLastWrittenHoweverTheyShareRows) {
   }
 }
 
+TEST_P(StoreContract, ATaskWithManyAttemptsReadsAsLastWrittenWhicheverOfThemChanged) {
+  store->save_cluster(sample_cluster());
+  const JobId job = add_finished_jobs(*store, 1, 1);
+  TaskRecord task{.job = job};
+  const auto write_and_compare = [&] {
+    store->commit({.tasks = {task}});
+    ASSERT_EQ(ipc::to_binary(store->tasks(job, 0, 1, {}).at(0)), ipc::to_binary(task));
+  };
+  for (std::uint64_t launch = 1; launch <= 25; ++launch) {
+    task.attempts.push_back({.launch = LaunchId{launch}});
+    write_and_compare();
+  }
+  task.attempts[3].excused = true;
+  write_and_compare();
+  task.attempts.pop_back();
+  write_and_compare();
+  reopen();
+  task.attempts.back().tracker = "n2";
+  task.attempts.push_back({.launch = LaunchId{26}});
+  write_and_compare();
+}
+
 TEST_P(StoreContract, AnAddMovesItsUploadWithItsFilesAndGoesWithItsJob) {
   fill_with_sample(*store);
   store->commit(

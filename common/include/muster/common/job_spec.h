@@ -191,6 +191,8 @@ struct Program {
   /// If set, bash runs this code in place of the command, whose words are its $0, $1 and so on. It
   /// has no placeholders.
   std::string launcher;
+  /// Its tasks do not change their shipped files, so those on one machine may share them.
+  bool read_only = false;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -199,7 +201,7 @@ struct Program {
         BOOST_NVP(collect) & BOOST_NVP(map_reduce) & BOOST_NVP(task_env) & BOOST_NVP(task_cwd) &
         BOOST_NVP(resolved_cwd) & BOOST_NVP(log_path) & BOOST_NVP(process) & BOOST_NVP(linger) &
         BOOST_NVP(limit_threads) & BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(force) &
-        BOOST_NVP(script) & BOOST_NVP(launcher);
+        BOOST_NVP(script) & BOOST_NVP(launcher) & BOOST_NVP(read_only);
   }
 };
 

@@ -52,6 +52,10 @@ struct ResultCursor {
 
 class JobClient {
  public:
+  /// A call that is on its way. Call this once, while its client lives, to wait for the reply.
+  template <class Reply>
+  using Pending = std::function<Reply()>;
+
   struct Options {
     /// These three find the cluster as `--dir`, `--access` and `--address` do. Left empty, they
     /// fall back on $MUSTER_ACCESS, $MUSTER_DIR and the default folder.
@@ -88,6 +92,8 @@ class JobClient {
   std::vector<std::string> find_missing_files(const std::vector<std::string>& sha256s);
   /// Sends one chunk. The reply says where the next must start.
   PutFileReply put_file(const PutFileRequest& request);
+  /// The same without waiting, so that several chunks can be on their way.
+  Pending<PutFileReply> begin_put_file(PutFileRequest request);
 
   /// Gives `job` the items that `source` passes to its argument, one by one. If they are many, they
   /// go to the jobtracker as they come, so they never have to be in memory together.
@@ -144,6 +150,7 @@ class JobClient {
   std::vector<ListTasksReply> get_task_pages(const std::vector<ListTasksRequest>& requests);
   GetResultsReply get_results(const GetResultsRequest& request);
   GetOutputReply get_output(const GetOutputRequest& request);
+  Pending<GetOutputReply> begin_get_output(const GetOutputRequest& request);
   ListTrackersReply get_trackers(const ListTrackersRequest& request = {});
   TrackerTasksReply get_tracker_tasks(const TrackerTasksRequest& request);
 
