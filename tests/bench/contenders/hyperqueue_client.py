@@ -5,6 +5,7 @@ and `{}` is a task's number.
 """
 
 import os
+import select
 import signal
 import sys
 import time
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from hyperqueue import Client, Job, LocalCluster
 from hyperqueue.cluster import WorkerConfig
+
+PATIENCE_S = 60
 
 
 def time_job(client: Client, count: int, words: list[str], signal_pipe: Path) -> float:
@@ -23,12 +26,16 @@ def time_job(client: Client, count: int, words: list[str], signal_pipe: Path) ->
         for number in range(1, count + 1)
     ]
     # Its client asks for a job's state only now and then, so a last task tells of the end.
-    job.program(["/bin/sh", "-c", ': >"$0"', str(signal_pipe)], stdout=None, stderr=None, deps=tasks)
+    tell = ["/bin/sh", "-c", 'echo >"$0"', str(signal_pipe)]
+    job.program(tell, stdout=None, stderr=None, deps=tasks)
     description = job._build(client)  # The time that Python takes for this does not count.
+    ends = os.open(signal_pipe, os.O_RDWR)
     began = time.perf_counter()
     job_id = client.connection.submit_job(description)
-    signal_pipe.read_bytes()
+    if not select.select([ends], [], [], PATIENCE_S)[0]:
+        sys.exit(f"{sys.argv[0]}: the tasks of {words} have not all succeeded in time")
     took = time.perf_counter() - began
+    os.close(ends)
     if client.connection.wait_for_jobs((job_id,), lambda _: None):
         sys.exit(f"{sys.argv[0]}: not every task of {words} succeeded")
     client.forget(job_id)
@@ -38,13 +45,16 @@ def time_job(client: Client, count: int, words: list[str], signal_pipe: Path) ->
 def main() -> None:
     slots, folder = int(sys.argv[1]), Path(sys.argv[2])
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # The server prints a table there.
     signal_pipe = folder / "hyperqueue.end"
     os.mkfifo(signal_pipe)
     with LocalCluster(f"{folder}/hyperqueue", WorkerConfig(cores=slots)) as cluster:
         client = cluster.client()
         for line in sys.stdin:
             count, *words = line.split()
-            print(round(time_job(client, int(count), words, signal_pipe) * 1e6), flush=True)
+            took = time_job(client, int(count), words, signal_pipe)
+            print(round(took * 1e6), file=answers, flush=True)
 
 
 if __name__ == "__main__":
