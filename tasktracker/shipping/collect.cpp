@@ -16,6 +16,7 @@
 #include "common/protocol/limits.h"
 #include "common/text/text.h"
 #include "tasktracker/shipping/interruption.h"
+#include "tasktracker/shipping/shared_tree.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -49,12 +50,23 @@ class Packer {
       return record_problem(fmt::format("--collect {} is outside the sandbox", quote(glob)));
     const std::vector<fs::path> names = matches(*pattern);
     if (names.empty()) record_problem(fmt::format("it left no file for --collect {}", quote(glob)));
-    for (const fs::path& name : names) take(name);
+    for (const fs::path& name : names) {
+      if (!is_shared_archive(name)) {
+        take(name);
+      } else if (name == *pattern) {
+        skip(name, "it is an archive that --read-only shares");
+      }
+    }
   }
 
   const std::string& problem() const { return problem_; }
 
  private:
+  bool is_shared_archive(const fs::path& name) const {
+    std::error_code error;
+    return lies_in(canonical(root_ / name, error), root_.parent_path() / shelf_name);
+  }
+
   void record_problem(std::string problem) {
     if (problem_.empty()) problem_ = std::move(problem);
   }

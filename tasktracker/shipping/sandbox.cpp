@@ -13,6 +13,11 @@
 #include "tasktracker/shipping/sandbox_operations.h"
 
 namespace muster::tasktracker {
+namespace {
+
+constexpr std::uint64_t smallest_shared_file = 1 << 20;
+
+}  // namespace
 
 std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   try {
@@ -52,12 +57,15 @@ void Sandbox::place_files(const std::stop_token& stop) {
 void Sandbox::place(const ShippedFile& file, bool is_only_read,
                     std::future<FileCache::Lease> fetched, const std::stop_token& stop) {
   // The cache is closed to a task with other rights than the daemon's, and has no executable file.
+  const bool is_worth_sharing = !file.executable && file.size >= smallest_shared_file;
   const bool as_link = is_only_read && plan_.access.is_own() && !file.archive &&
-                       !(plan_.read_only && file.executable);
+                       (!plan_.read_only || is_worth_sharing);
+  // Programs treat a symbolic link differently: Python looks for modules beside its target.
+  const bool is_hard = plan_.lasting || plan_.read_only;
   try {
     FileCache::Lease cached = fetched.get();
     Descriptor tree_lock = plan_.access.run_for_file(
-        PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : "", plan_.lasting,
+        PlaceFile{plan_.file_prefix, file, as_link ? cached->native() : "", is_hard,
                   plan_.read_only && file.archive},
         {open_file(*cached, O_RDONLY), stop});
     if (as_link) linked_.push_back(std::move(cached));

@@ -72,7 +72,7 @@ Empty PlaceFile::operator()(FileContext& context) const {
     hard_link ? create_hard_link(fs::path{link_to}, path) : create_symlink(link_to, path);
   } else if (share) {
     SharedTree tree =
-        share_tree(sandbox.parent_path() / "archives", file.sha256, source.get(), context.stop);
+        share_tree(sandbox.parent_path() / shelf_name, file.sha256, source.get(), context.stop);
     create_directory_symlink(tree.path, path);
     context.file = std::move(tree.lock);
   } else if (file.archive) {

@@ -10,6 +10,9 @@
 
 namespace muster::tasktracker {
 
+/// The folder that holds them, beside the sandboxes.
+inline constexpr const char* shelf_name = "archives";
+
 struct SharedTree {
   std::filesystem::path path;
   Descriptor lock;  ///< The tree stays while this is open.

@@ -20,7 +20,7 @@ std::size_t occurrences(const std::string& text, const std::string& words) {
 
 class Shipping : public FaultTest {
  protected:
-  /// The file "large", of two chunks. Returns what `cksum large` prints.
+  /// The file "large", of seven chunks. Returns what `cksum large` prints.
   std::string write_large() const { return shell("seq 1000000 > large; cksum large").out; }
 
   /// The files below a folder, sorted, one a line.
@@ -30,26 +30,17 @@ class Shipping : public FaultTest {
 
   std::size_t stored_files() const { return lines_of(files_in(dir + "/files")).size(); }
 
-  /// A client that ships "large", and is stopped by SIGSTOP between its first chunk and its second.
+  /// A client that ships "large", and is stopped by SIGSTOP before it has read the last chunks.
   Process& start_until_half_sent() {
-    // Each thread stops at its second read: first the one that hashes, then the one that sends.
+    // It takes 27 reads to hash the file, and then one for each chunk.
     const Words stopper = strace(
-        {"-P", scratch / "large", "--trace=pread64", "--inject=pread64:signal=SIGSTOP:when=2"});
+        {"-P", scratch / "large", "--trace=pread64", "--inject=pread64:signal=SIGSTOP:when=32"});
     Process& client =
         start(stopper + Words{"jobclient", "run", "--file", "large", "--", "cksum", "large"});
-    await_stop(1);
-    client.signal(SIGCONT);
-    await_stop(2);
-    return client;
-  }
-
- private:
-  void await_stop(std::size_t count) const {
     wait_until("the client has stopped", [&] {
-      const std::string trace = scratch.has("trace") ? scratch.read("trace") : "";
-      return occurrences(trace, "--- SIGSTOP") == count &&
-             trace.find("stopped by", trace.rfind("--- SIGSTOP")) != trace.npos;
+      return scratch.has("trace") && scratch.read("trace").find("stopped by") != std::string::npos;
     });
+    return client;
   }
 };
 
@@ -163,11 +154,14 @@ TEST_F(Shipping, ArchivesArriveUnpacked) {
 TEST_F(Shipping, ReadOnlyFilesAreSharedAndOutlastTheirTasks) {
   start_cluster();
   scratch.write("tree/a", "alpha\n");
-  scratch.write("b", "beta\n");
-  scratch.write("tool", "#!/bin/sh\ncat t/a b; stat -Lc %a t/a; stat -Lc %i t/a b | paste -s\n");
+  scratch.write("b", "beta\n" + std::string(1 << 20, 'x'));
+  scratch.write("tool",
+                "#!/bin/sh\ncat t/a; test -L b || head -1 b; stat -Lc %a t/a; stat -Lc %i t/a b | "
+                "paste -s\n");
   ASSERT_THAT(shell("chmod 644 tree/a; chmod +x tool; tar cf t.tar -C tree a"), Exits(0));
   const Result result = shell(
-      "jobclient run --read-only --archive t.tar#t --file b --file tool --array 1-6 -- ./tool | "
+      "jobclient run --read-only --archive t.tar#t --file b --file tool --collect '*' --array 1-6 "
+      "-- ./tool | "
       "sort | uniq -c | awk '{ print $1, NF == 2 ? $2 : \"inodes\" }' | sort");
   EXPECT_THAT(result, Prints("6 444\n6 alpha\n6 beta\n6 inodes\n"));
   EXPECT_THAT(jobclient({"run", "--read-only", "--", "true"}), Refuses(2, "needs --file"));

@@ -40,7 +40,7 @@ class Tasktracker : public TaskTest {
 /// The first attempt writes its runner's pid, a grandchild's and its own, and stays. Later ones
 /// end.
 const std::string stays_once =
-    "test $MUSTER_ATTEMPT = 1 || exit 0; echo $PPID >> pids; head -c 100000 /dev/zero; "
+    "test $MUSTER_ATTEMPT = 1 || exit 0; echo $PPID >> pids; head -c 200000 /dev/zero; "
     "(setsid sleep 91 & echo $! >> pids); echo $$ >> pids; exec sleep 92";
 
 TEST_F(Tasktracker, WaitsForAJobtrackerThatIsNotThereYet) {
@@ -62,8 +62,8 @@ TEST_F(Tasktracker, SeveralShareAFolderAndAHostName) {
   EXPECT_EQ(json({"trackers"}).size(), 2U);
   const Result result =
       jobclient({"run", "--keep-order", "--array", "1-2", "--shell",
-                 "yes {} | head -c 10000; touch {}; test -e 1 -a -e 2 && touch go; " + until_go});
-  EXPECT_EQ(result.out, shell("yes 1 | head -c 10000; yes 2 | head -c 10000").out);
+                 "yes {} | head -c 20000; touch {}; test -e 1 -a -e 2 && touch go; " + until_go});
+  EXPECT_EQ(result.out, shell("yes 1 | head -c 20000; yes 2 | head -c 20000").out);
 }
 
 TEST_F(Tasktracker, ATakenNameIsRefused) {

@@ -21,7 +21,8 @@ Item item_with(const std::string& value, const ArraySpec& array) {
 
 void check_command(const std::string& text, bool is_script, const ArraySpec& array) {
   Program program{.command = {"echo", text}, .stdout_path = "out/" + text};
-  if (is_script) program = {.command = {"bash", "-c", text}};
+  // With a - or a + at its start, it would be one of bash's options.
+  if (is_script) program = {.command = {"bash", "-c", " " + text}};
   const CommandTemplate command{program, array};
   const Invocation plain = command.expand(1, item_with("a", array));
   const Invocation odd = command.expand(1, item_with("b c'\"$(d)`e`\\\n;{}{#}/f.g", array));

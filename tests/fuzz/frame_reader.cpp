@@ -59,6 +59,7 @@ Reading read_in_pieces(std::string_view stream, const std::vector<std::size_t>& 
 /// The input is four bytes that say how to cut the stream, and then the stream.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace muster::ipc;
+  using muster::require;
   if (size < 4) return -1;
   const std::vector<std::size_t> cuts{data[0] + 1U, data[1] + 1U, data[2] + 1U, data[3] + 1U};
   const std::string_view stream(reinterpret_cast<const char*>(data) + 4, size - 4);

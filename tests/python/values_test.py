@@ -16,7 +16,7 @@ def stored_files(cluster, least_size):
 
 
 def test_values_of_every_size_go_both_ways(cluster):
-    sizes = [0, 1, 2040, 2050, 4000, 4100, 65_000, 66_000, 300_000, 40 << 20]
+    sizes = [0, 1, 2040, 2050, 16_300, 16_400, 65_000, 66_000, 300_000, 40 << 20]
     values = [os.urandom(size) for size in sizes]
     with muster.Executor() as pool:
         assert list(pool.map(bytes, values * 2)) == values * 2

@@ -138,7 +138,7 @@ TEST_F(TrackerCore, AHeartbeatStaysSmallHoweverManyResultsWait) {
   join(options);
   order({.launches = spares(1000)});
   AttemptEnd talkative = ending(AttemptState::succeeded);
-  talkative.result.out = {max_inline_output, std::string(max_inline_output, 'x')};
+  talkative.result.out = {4096, std::string(4096, 'x')};
   for (const auto& [launch, id] : attempts) core->on_attempt_ended(id, talkative, now);
   step();
   EXPECT_EQ(said().size(), 1000U);

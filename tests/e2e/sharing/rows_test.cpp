@@ -128,11 +128,11 @@ TEST_P(EachRow, ATaskReachesNothingThatIsNotHers) {
   wait_until("the link is there", [this] { return scratch.has("data/ready"); });
   EXPECT_THAT(as("ana", {"logs", job}).out, Not(HasSubstr("of the operator")));
   ask("ana", {"kill", job});
-  const Result spooled =
-      run_task({"--collect", "x", "--max-lost", "1", "--shell",
-                "touch x; head -c 4100 /dev/zero; until [ -s ${PWD%.*}.out ]; do sleep 0.01; done; "
-                "ln -sf " +
-                    secret + " ${PWD%.*}.out; head -c 100 /dev/zero"});
+  const Result spooled = run_task(
+      {"--collect", "x", "--max-lost", "1", "--shell",
+       "touch x; head -c 16400 /dev/zero; until [ -s ${PWD%.*}.out ]; do sleep 0.01; done; "
+       "ln -sf " +
+           secret + " ${PWD%.*}.out; head -c 100 /dev/zero"});
   EXPECT_THAT(spooled, Exits(1));
   EXPECT_EQ(read_file(secret), "of the operator");
 }

@@ -53,7 +53,9 @@ TEST_F(FullTaskMemory, FortyTasksOf100To900MegabytesSucceedIn2Gigabytes) {
 
 TEST_F(TaskMemory, RangeGrowsToItsTopAndRetryRaisesIt) {
   start_cluster();
-  const std::string job = submit({"--memory", "10-20M", "--shell", hold_memory("50")});
+  const std::string until_killed = "[ $MUSTER_MEMORY -gt 60000000 ] || sleep 50";
+  const std::string job =
+      submit({"--memory", "10-20M", "--shell", hold_memory("50", until_killed)});
   EXPECT_THAT(jobclient({"wait", job}), Exits(1));
   EXPECT_THAT(jobclient({"status", job}).out,
               ContainsRegex("10MiB to 20MiB.*1 rerun with more.*limit of 20MiB; that is the top"));
