@@ -1,5 +1,5 @@
 // Whatever a table's bytes, it is refused as a usage error, or every pass over it gives the items
-// that were counted, each with a value for each field.
+// that were counted, each with the one value that the command names, if it names any.
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -46,7 +46,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::uint64_t count = 0;
   items.for_each([&](const Item& item) {
     ++count;
-    require(item.values.size() == items.fields.size());
+    require(item.values.size() == ((data[0] & 32) != 0 ? 1U : 0U));
   });
   require(count == items.count);
   return 0;

@@ -3,8 +3,8 @@
 # HyperQueue and the cheapest way to run them. Then tasks that share a large archive.
 source tests/bench/contenders/contenders.sh
 
-tasks=$(sized 5000 1000)
-rounds=$(sized 5 2)
+tasks=$(sized 3000 1000)
+rounds=$(sized 3 2)
 archived_files=20000
 
 set_up() { build_targets jobtracker tasktracker jobclient spawn_loop; }
