@@ -41,9 +41,9 @@ NameQuery::NameQuery(const JobFilter& filter)
 bool NameQuery::passes(std::string_view line) const {
   const std::size_t name_end = line.find('\0');
   if (name_end == line.npos || line.find(contains_) == line.npos) return false;
+  if (!user_.empty() && line.substr(name_end + 1) != user_) return false;
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the name ends in a NUL.
-  return (user_.empty() || line.substr(name_end + 1) == user_) &&
-         (pattern_.empty() || ::fnmatch(pattern_.c_str(), line.data(), 0) == 0);
+  return pattern_.empty() || ::fnmatch(pattern_.c_str(), line.data(), 0) == 0;
 }
 
 NameIndex::Matches NameIndex::search_block(StoreReader& store, JobId id, const NameQuery& query) {

@@ -17,9 +17,16 @@ from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.remote.webelement import WebElement
 
 FLAGS = [
-    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-    "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
-    "--no-proxy-server", "--hide-scrollbars",
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--no-proxy-server",
+    "--hide-scrollbars",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.localhost",
 ]
 WIDE = 1280
@@ -58,7 +65,8 @@ class Browser(ABC):
     def texts(self, selector: str) -> list[str]:
         return self.script(
             "return [...document.querySelectorAll(arguments[0])].map((each) => each.innerText)",
-            selector)
+            selector,
+        )
 
     def see(self, text: str, selector: str = "main") -> None:
         try:
@@ -127,21 +135,27 @@ class Chromium(Browser):
     def look(self, width: int, scheme: str = "light", height: int = 900) -> None:
         self.driver.execute_cdp_cmd(
             "Emulation.setDeviceMetricsOverride",
-            {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+            {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False},
+        )
         self.driver.execute_cdp_cmd(
             "Emulation.setEmulatedMedia",
-            {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
+            {"features": [{"name": "prefers-color-scheme", "value": scheme}]},
+        )
 
     def errors(self) -> list[str]:
-        return [entry["message"] for entry in self.driver.get_log("browser")
-                if entry["source"] != "network" or "/rpc/" not in entry["message"]]
+        return [
+            entry["message"]
+            for entry in self.driver.get_log("browser")
+            if entry["source"] != "network" or "/rpc/" not in entry["message"]
+        ]
 
     def picture(self) -> bytes:
         """The whole page, as PNG."""
         width, height = self.script("return [innerWidth, document.documentElement.scrollHeight]")
         area = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
         reply = self.driver.execute_cdp_cmd(
-            "Page.captureScreenshot", {"captureBeyondViewport": True, "clip": area})
+            "Page.captureScreenshot", {"captureBeyondViewport": True, "clip": area}
+        )
         return base64.b64decode(reply["data"])
 
 
@@ -154,7 +168,9 @@ class Firefox(Browser):
         options.ignore_local_proxy_environment_variables()
         options.add_argument("--headless")
         options.set_preference("network.proxy.type", 0)
-        service = FirefoxService("geckodriver", log_path=os.devnull, service_args=["--allow-system-access"])
+        service = FirefoxService(
+            "geckodriver", log_path=os.devnull, service_args=["--allow-system-access"]
+        )
         self.driver = webdriver.Firefox(options=options, service=service)
         self.driver.set_window_size(WIDE + 100, 1000)
 
@@ -173,6 +189,7 @@ class Firefox(Browser):
     def errors(self) -> list[str]:
         return self._in_the_browser_itself("""
             const errors = Services.console.getMessageArray().filter((each) =>
-              each instanceof Ci.nsIScriptError && each.flags === 0 && /^http/.test(each.sourceName));
+              each instanceof Ci.nsIScriptError && each.flags === 0 &&
+              /^http/.test(each.sourceName));
             Services.console.reset();
             return errors.map(String);""")

@@ -28,7 +28,9 @@ def eventually(condition: Callable[[], Any], what: str) -> Any:
 class Cluster:
     def __init__(self) -> None:
         self.cleanups = ExitStack()
-        self.folder = Path(self.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="muster-")))
+        self.folder = Path(
+            self.cleanups.enter_context(tempfile.TemporaryDirectory(prefix="muster-"))
+        )
         self.trackers: dict[str, subprocess.Popen[bytes]] = {}
         self.flags: list[str] = []  # Of the jobtracker.
         self._daemons: list[subprocess.Popen[bytes]] = []
@@ -59,13 +61,21 @@ class Cluster:
 
     def start(self, *words: str) -> subprocess.Popen[bytes]:
         with open(self.folder / "daemons.log", "ab") as log:
-            self._daemons.append(subprocess.Popen(words, env=self._environment, stdout=log, stderr=log))
+            self._daemons.append(
+                subprocess.Popen(words, env=self._environment, stdout=log, stderr=log)
+            )
         return self._daemons[-1]
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            ["jobclient", *arguments], env=self._environment, cwd=self.folder,
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
+            ["jobclient", *arguments],
+            env=self._environment,
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
 
     def start_jobtracker(self, *flags: str) -> None:
         self.jobtracker = self.start("jobtracker", *self.flags, *flags)
@@ -80,7 +90,9 @@ class Cluster:
 
     def start_tasktracker(self, name: str, *flags: str) -> None:
         work = self.folder / f"work-{len(self.trackers)}"
-        self.trackers[name] = self.start("tasktracker", "--name", name, "--work-dir", str(work), *flags)
+        self.trackers[name] = self.start(
+            "tasktracker", "--name", name, "--work-dir", str(work), *flags
+        )
         eventually(lambda: len(self.json("trackers")) == len(self.trackers), "the tasktracker")
 
     def link(self, *options: str) -> str:

@@ -50,7 +50,10 @@ class ProxiedCluster(Cluster):
         subprocess.run(
             "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes "
             "-subj /CN=localhost -keyout both.pem -out both.pem".split(),
-            cwd=self.folder, capture_output=True, check=True)
+            cwd=self.folder,
+            capture_output=True,
+            check=True,
+        )
         self.flags += ["--http-cert", str(self.folder / "both.pem")]
         servers = "".join(f"server 127.0.0.1:{port} max_fails=0;" for port in self.start_backends())
         self._port = free_port()
@@ -82,7 +85,9 @@ class TakenOverCluster(ProxiedCluster):
     def _start_standby(self) -> None:
         log = self.folder / "daemons.log"
         before = log.read_text().count("standing by")
-        self._standby = self.start("jobtracker", *self.flags, "--http", f"127.0.0.1:{self._ports[1]}")
+        self._standby = self.start(
+            "jobtracker", *self.flags, "--http", f"127.0.0.1:{self._ports[1]}"
+        )
         eventually(lambda: log.read_text().count("standing by") > before, "the standby")
 
     def take_over(self, by: signal.Signals) -> None:

@@ -46,7 +46,9 @@ class Trust(DashboardTest):
         cluster.start_tasktracker("n2")
         browser.go("/trackers?state=active")
         browser.press_twice("Drain n1")
-        self.assertEqual([each["state"] for each in cluster.json("trackers")], ["draining", "active"])
+        self.assertEqual(
+            [each["state"] for each in cluster.json("trackers")], ["draining", "active"]
+        )
 
         job = cluster.submit(f"[ -e again ] || exit 1; {until('end')}")
         cluster.wait(job)
@@ -94,7 +96,9 @@ class Trust(DashboardTest):
         cluster.start_tasktracker("n1")
         # With no descriptor left, it can start no task.
         pid = cluster.trackers["n1"].pid
-        resource.prlimit(pid, resource.RLIMIT_NOFILE, (0, resource.prlimit(pid, resource.RLIMIT_NOFILE)[1]))
+        resource.prlimit(
+            pid, resource.RLIMIT_NOFILE, (0, resource.prlimit(pid, resource.RLIMIT_NOFILE)[1])
+        )
         cluster.submit("true", "--array=1-100", "--retries=100")
         browser.go("/trackers")
         browser.see("suspended", ".badge")
@@ -144,8 +148,10 @@ class Terminal(DashboardTest):
         browser = self.browser
         self.open_log(
             r"printf '\033]0;title\007\033[1;31mred\033[0m plain\r\n';"
-            r"for n in $(seq 100); do printf '\r%d%% ....\033[K' $n; done; printf '\r\033[2Kdone\n';"
-            r"printf 'a 1\nb 1\n\033[2Aa 2\n\033[38;5;196mb\033[m 2x\b \n'")
+            r"for n in $(seq 100); do printf '\r%d%% ....\033[K' $n; done; "
+            r"printf '\r\033[2Kdone\n';"
+            r"printf 'a 1\nb 1\n\033[2Aa 2\n\033[38;5;196mb\033[m 2x\b \n'"
+        )
         browser.see_all(".log", ["red plain\ndone\na 2\nb 2"])
         colours = browser.script("""return [...document.querySelectorAll(".log [style*=color]")]
             .map((each) => [each.textContent, getComputedStyle(each).color])""")

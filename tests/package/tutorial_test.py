@@ -17,8 +17,16 @@ from pathlib import Path
 TUTORIAL = Path(__file__).resolve().parents[2] / "docs/tutorial.md"
 SKIPPED = 77
 MARK = "\x1e"
-NAMESPACES = ["unshare", "--map-root-user", "--net", "--uts", "--mount", "--pid", "--kill-child",
-              "--mount-proc"]
+NAMESPACES = [
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "--uts",
+    "--mount",
+    "--pid",
+    "--kill-child",
+    "--mount-proc",
+]
 
 SET_UP = """
     ip link set lo up && hostname head || exit
@@ -48,15 +56,36 @@ def commands_in(block):
 def outputs_of(commands, build):
     with tempfile.TemporaryDirectory(prefix="muster-") as name:
         homes = Path(name)
-        subprocess.run(["cmake", "--install", build, "--component", "programs", "--prefix",
-                        homes / "ana/.local"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [
+                "cmake",
+                "--install",
+                build,
+                "--component",
+                "programs",
+                "--prefix",
+                homes / "ana/.local",
+            ],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         shutil.copytree(homes / "ana", homes / "node1", symlinks=True, copy_function=os.link)
-        (homes / "passwd").write_text("root:x:0:0::/root:/bin/sh\nana:x:1000:1000::/home/ana:/bin/sh\n")
+        (homes / "passwd").write_text(
+            "root:x:0:0::/root:/bin/sh\nana:x:1000:1000::/home/ana:/bin/sh\n"
+        )
         (homes / "hosts").write_text("127.0.0.1 localhost head node1\n")
         (homes / "script").write_text(
-            OTHER_MACHINE + "".join(f"\n{typed}\nprintf '{MARK}'" for _, typed in commands))
-        printed = subprocess.run([*NAMESPACES, "sh", "-c", SET_UP], cwd=homes, text=True, timeout=120,
-                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout
+            OTHER_MACHINE + "".join(f"\n{typed}\nprintf '{MARK}'" for _, typed in commands)
+        )
+        printed = subprocess.run(
+            [*NAMESPACES, "sh", "-c", SET_UP],
+            cwd=homes,
+            text=True,
+            timeout=120,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            check=True,
+        ).stdout
     return printed.split(MARK)
 
 
@@ -73,7 +102,8 @@ def main(build, update):
     commands = [command for block in console.findall(text) for command in commands_in(block)]
     outputs = iter(outputs_of(commands, build))
     real = console.sub(
-        lambda block: "".join(shown + next(outputs) for shown, _ in commands_in(block[0])), text)
+        lambda block: "".join(shown + next(outputs) for shown, _ in commands_in(block[0])), text
+    )
     if update:
         TUTORIAL.write_text(real)
     elif changes := list(difflib.unified_diff(steady_lines(text), steady_lines(real), lineterm="")):

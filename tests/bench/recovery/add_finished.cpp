@@ -1,5 +1,6 @@
-// add_finished DIR JOBS TASKS [NAME_PREFIX]: writes that many succeeded jobs, of that many tasks each, into the
-// store of a jobtracker that is not running. To run ten million tasks would take an hour.
+// add_finished DIR JOBS TASKS [NAME_PREFIX]: writes that many succeeded jobs, of that many tasks
+// each, into the store of a jobtracker that is not running. To run ten million tasks would take an
+// hour.
 #include <cstdio>
 #include <string>
 

@@ -22,7 +22,8 @@ void fill_with_sample(Store& store);
 void give_identity_of_sample(Store& store);
 
 /// Adds jobs whose tasks have all succeeded, each with this much output, to a store that has its
-/// cluster. Far quicker than running them. With a `prefix`, each is named by that and its id. Returns the last.
+/// cluster. Far quicker than running them. With a `prefix`, each is named by that and its id.
+/// Returns the last.
 JobId add_finished_jobs(Store& store, std::uint64_t jobs, std::uint64_t tasks,
                         std::size_t output_bytes = 0, const std::string& prefix = {});
 
