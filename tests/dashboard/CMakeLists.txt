@@ -23,5 +23,5 @@ add_dashboard_test(takeover trust_test.Terminal full)
 add_dashboard_test(takeover trust_test.Takeover e2e)
 
 # These are about plain HTTP on loopback, and some need Chromium's own interface.
-add_dashboard_test(chromium dashboard_test.Access e2e)
-add_dashboard_test(chromium dashboard_test.TakenPort e2e)
+add_dashboard_test(chromium access_test.Access e2e)
+add_dashboard_test(chromium access_test.TakenPort e2e)
