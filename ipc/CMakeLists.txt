@@ -25,8 +25,10 @@ add_library(
   server/server_connection.cpp
   service/future.cpp
   service/rpc_service.cpp
+  transport/body.cpp
   transport/channel.cpp
   transport/frame.cpp
+  transport/outbox.cpp
   transport/reactor.cpp
   transport/socket.cpp
   transport/tls.cpp)

@@ -86,7 +86,7 @@ void ClientConnection::enqueue_call(std::uint64_t id, const OutgoingCall& call,
                                     Clock::time_point deadline) {
   CallHeader header = call.header();
   if (deadline != never) header.milliseconds_left = wire_milliseconds(deadline - Clock::now());
-  enqueue({call.is_one_way() ? FrameKind::one_way : FrameKind::call, id, call.arguments()},
+  enqueue(call.arguments().in_frame(call.is_one_way() ? FrameKind::one_way : FrameKind::call, id),
           &header);
 }
 

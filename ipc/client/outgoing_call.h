@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "ipc/base/failure.h"
-#include "ipc/transport/frame.h"
+#include "ipc/transport/body.h"
 
 namespace muster::ipc {
 
@@ -17,7 +17,7 @@ class OutgoingCall {
 
   /// Without `milliseconds_left`, which the sender fills in.
   virtual CallHeader header() const = 0;
-  virtual std::string_view arguments() const = 0;
+  virtual const Body& arguments() const = 0;
   virtual bool is_one_way() const = 0;
 
   /// Says where the attempt can be cancelled.

@@ -19,6 +19,7 @@ ClientCall::ClientCall(std::shared_ptr<detail::Destination> destination,
                        std::shared_ptr<const CallOptions> options, detail::Invocation invocation)
     : destination_(std::move(destination)),
       options_(std::move(options)),
+      arguments_(std::exchange(invocation.arguments, {})),
       invocation_(std::move(invocation)),
       deadline_(time_after(options_->timeout)),
       address_(destination_->preferred),
@@ -53,7 +54,7 @@ void ClientCall::trace(std::string_view stage) const {
 
 void ClientCall::start() {
   const CallHeader call = header();
-  const std::size_t size = call.encoded_size() + arguments().size();
+  const std::size_t size = call.encoded_size() + arguments_.bytes().size();
   const std::size_t limit = destination_->service->options.max_frame_bytes;
   if (std::max({call.protocol.name.size(), call.method.size(), call.endpoint.size()}) >
       max_name_bytes) {

@@ -28,7 +28,7 @@ class ClientCall final : public OutgoingCall, public std::enable_shared_from_thi
   std::string describe() const;
 
   CallHeader header() const override;
-  std::string_view arguments() const override { return invocation_.arguments; }
+  const Body& arguments() const override { return arguments_; }
   bool is_one_way() const override { return invocation_.method.one_way; }
   void on_started(const std::shared_ptr<ClientConnection>& connection, std::uint64_t id) override;
   void on_reply(std::string_view result) override;
@@ -52,6 +52,7 @@ class ClientCall final : public OutgoingCall, public std::enable_shared_from_thi
 
   const std::shared_ptr<detail::Destination> destination_;
   const std::shared_ptr<const CallOptions> options_;
+  const Body arguments_;  ///< Taken out of the invocation.
   const detail::Invocation invocation_;
   const Clock::time_point deadline_;
 

@@ -43,7 +43,7 @@ class LocalCall final : public Call {
     return {.later = std::move(result)};
   }
 
-  void succeed(const detail::Answer& answer) override {
+  void succeed(detail::Answer answer) override {
     if (claim_report()) caller_->on_local_result(*answer.later.state());
   }
 

@@ -47,7 +47,7 @@ void Call::run(std::uint64_t fencing_token) {
   } else if (answer.later.valid() && !answer.later.ready()) {
     await(std::move(answer));
   } else {
-    settle(answer);
+    settle(std::move(answer));
   }
 }
 
@@ -74,11 +74,11 @@ void Call::await(detail::Answer answer) {
   if (cancelled_) state->cancel();
 }
 
-void Call::settle(const detail::Answer& answer) {
+void Call::settle(detail::Answer answer) {
   if (answer.later.valid() && answer.later.error()) {
     fail(to_failure(answer.later.error()));
   } else {
-    succeed(answer);
+    succeed(std::move(answer));
   }
 }
 

@@ -49,7 +49,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   virtual detail::Answer invoke() = 0;
   /// If the answer has a Future, that has its value.
-  virtual void succeed(const detail::Answer& answer) = 0;
+  virtual void succeed(detail::Answer answer) = 0;
   virtual void fail(const Failure& failure) = 0;
   virtual void record_times(Duration /*queued*/, Duration /*running*/) {}
   virtual std::string describe() const = 0;
@@ -57,7 +57,7 @@ class Call : public std::enable_shared_from_this<Call> {
  private:
   std::optional<Failure> reason_not_to_run(Clock::time_point now, std::uint64_t token) const;
   void await(detail::Answer answer);
-  void settle(const detail::Answer& answer);
+  void settle(detail::Answer answer);
 
   const Log& log_;
   const CallContext context_;

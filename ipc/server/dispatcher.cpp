@@ -8,6 +8,8 @@
 namespace muster::ipc {
 namespace {
 
+constexpr std::size_t most_json_on_reader = 4 << 10;
+
 Clock::time_point deadline_of(const CallHeader& header, Clock::time_point arrival) {
   if (header.milliseconds_left == 0) return never;
   return arrival + std::chrono::milliseconds(header.milliseconds_left);
@@ -27,14 +29,14 @@ EncodedCall::EncodedCall(std::shared_ptr<Origin> origin, const Frame& frame,
       origin_(std::move(origin)),
       id_(frame.id),
       wants_answer_(frame.kind == FrameKind::call),
-      encoded_(frame.payload) {
-  claim.bytes = encoded_.size();
+      encoded_(frame) {
+  claim.bytes = frame.payload.size();
   ++origin_->dispatcher->in_flight_;
 }
 
 void EncodedCall::decode() {
-  const std::string encoded = std::move(encoded_);
-  arguments_ = route_->method.decode(origin_->engine, encoded);
+  const Body encoded = std::move(encoded_);
+  arguments_ = route_->method.decode(origin_->engine, encoded.bytes());
 }
 
 void EncodedCall::decode_and_deliver() {
@@ -53,19 +55,18 @@ detail::Answer EncodedCall::invoke() {
   return route_->method.serve(route_->object, origin_->engine, arguments.get());
 }
 
-void EncodedCall::succeed(const detail::Answer& answer) {
-  if (answer.later.valid()) {
-    send_result(answer.encode_later(origin_->engine, *answer.later.state()));
-  } else {
-    send_result(answer.body);
-  }
+void EncodedCall::succeed(detail::Answer answer) {
+  if (answer.later.valid())
+    answer.body = answer.encode_later(origin_->engine, *answer.later.state());
+  send_result(Body(std::move(answer.body)));
 }
 
-void EncodedCall::send_result(std::string_view result) {
+void EncodedCall::send_result(const Body& result) {
+  const std::size_t size = result.bytes().size();
   const std::size_t limit = origin_->dispatcher->service().options.max_frame_bytes;
-  if (result.size() > limit) {
-    fail({ErrorCode::bad_reply, "the reply of " + full_name_of(*route_) + " is too large: " +
-                                    FrameTooLarge(id_, result.size(), limit).what()});
+  if (size > limit) {
+    fail({ErrorCode::bad_reply, "the reply of " + full_name_of(*route_) +
+                                    " is too large: " + FrameTooLarge(id_, size, limit).what()});
     return;
   }
   trace("answered");
@@ -110,7 +111,9 @@ std::shared_ptr<CallQueue> Dispatcher::dispatch(const std::shared_ptr<EncodedCal
     return nullptr;
   }
   const Route& route = *call->route_;
-  if (route.on_reader) {
+  const bool is_slow_to_parse =
+      call->origin_->engine != Engine::binary && call->claim.bytes > most_json_on_reader;
+  if (route.on_reader && !is_slow_to_parse) {
     route.mailbox ? route.mailbox->run_here(*call) : call->run(0);
     return nullptr;
   }

@@ -8,6 +8,7 @@
 
 #include "ipc/server/call_queue.h"
 #include "ipc/server/router.h"
+#include "ipc/transport/body.h"
 
 namespace muster::ipc {
 
@@ -18,7 +19,7 @@ class Origin {
  public:
   virtual ~Origin() = default;
   /// Each call that is not one-way gets one of these, from any thread.
-  virtual void reply(std::uint64_t id, std::string_view result) = 0;
+  virtual void reply(std::uint64_t id, const Body& result) = 0;
   virtual void reply(std::uint64_t id, const Failure& failure) = 0;
 
   std::shared_ptr<Dispatcher> dispatcher;
@@ -44,16 +45,16 @@ class EncodedCall final : public Call {
 
   void decode();
   detail::Answer invoke() override;
-  void succeed(const detail::Answer& answer) override;
+  void succeed(detail::Answer answer) override;
   void fail(const Failure& failure) override;
   void record_times(Duration queued, Duration running) override;
   std::string describe() const override;
-  void send_result(std::string_view result);
+  void send_result(const Body& result);
 
   const std::shared_ptr<Origin> origin_;
   const std::uint64_t id_;
   const bool wants_answer_;
-  std::string encoded_;
+  Body encoded_;
   detail::AnyArguments arguments_{nullptr, nullptr};
   std::shared_ptr<Route> route_;
 };

@@ -89,8 +89,8 @@ namespace {
 /// Answers one call through a Promise.
 class PromisedOrigin final : public Origin {
  public:
-  void reply(std::uint64_t /*id*/, std::string_view result) override {
-    promise.set_value(std::string(result));
+  void reply(std::uint64_t /*id*/, const Body& result) override {
+    promise.set_value(std::string(result.bytes()));
   }
   void reply(std::uint64_t /*id*/, const Failure& failure) override {
     promise.set_error(to_exception(failure));

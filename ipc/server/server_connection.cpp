@@ -67,6 +67,7 @@ void ServerConnection::on_frame(const Frame& frame) {
 
 void ServerConnection::on_call(Frame frame) {
   const CallHeader header = take_call_header(frame.payload);
+  frame.owner = take_owner_of_frame();
   std::shared_ptr<EncodedCall> call;
   bool has_room = true;
   {
@@ -111,8 +112,8 @@ void ServerConnection::on_oversized(const FrameTooLarge& error) {
   if (error.id() != 0) reply(error.id(), Failure{ErrorCode::bad_request, error.what()});
 }
 
-void ServerConnection::reply(std::uint64_t id, std::string_view result) {
-  answer({FrameKind::reply, id, result});
+void ServerConnection::reply(std::uint64_t id, const Body& result) {
+  answer(result.in_frame(FrameKind::reply, id));
 }
 
 void ServerConnection::reply(std::uint64_t id, const Failure& failure) {

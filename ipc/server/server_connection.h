@@ -37,7 +37,7 @@ class ServerConnection final : public Channel, public Origin {
   /// Also during the handshake.
   bool belongs_to(std::string_view identity) const;
 
-  void reply(std::uint64_t id, std::string_view result) override;
+  void reply(std::uint64_t id, const Body& result) override;
   void reply(std::uint64_t id, const Failure& failure) override;
 
  private:

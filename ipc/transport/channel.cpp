@@ -44,15 +44,6 @@ Failure lost(std::string why) { return {ErrorCode::connection_lost, std::move(wh
 
 }  // namespace
 
-void Channel::Outbox::consume(std::size_t size) {
-  sent_ += size;
-  if (sent_ >= bytes_.size() - sent_) bytes_.erase(0, std::exchange(sent_, 0));
-}
-
-void Channel::Outbox::trim() {
-  if (bytes_.empty()) bytes_.shrink_to_fit();
-}
-
 Channel::Channel(Reactor& reactor, Limits limits)
     : reactor_(reactor), limits_(limits), frames_(limits.frame_bytes) {}
 
@@ -126,11 +117,15 @@ void Channel::on_readable() {
 
 void Channel::read_socket() {
   if (closed_) return;
-  char* const buffer = read_buffers().received;
-  const ssize_t size = ::recv(socket_->number(), buffer, read_bytes, 0);
+  const std::span<char> in_place = tls_ || finishing_ ? std::span<char>{} : frames_.room();
+  const std::span<char> buffer = in_place.empty() ? read_buffers().received : in_place;
+  const ssize_t size = ::recv(socket_->number(), buffer.data(), buffer.size(), 0);
   if (size > 0) {
     last_heard_ = Clock::now();
-    if (!finishing_) receive({buffer, static_cast<std::size_t>(size)});
+    progress_bytes_ += finishing_ ? 0 : size;
+    if (!in_place.empty()) frames_.note_received(size);
+    if (!finishing_)
+      receive({buffer.data(), in_place.empty() ? static_cast<std::size_t>(size) : 0});
   } else if (size == 0) {
     close(lost("closed by the peer"));
   } else if (errno != EAGAIN && errno != EINTR) {
@@ -141,7 +136,6 @@ void Channel::read_socket() {
 
 void Channel::receive(std::string_view bytes) {
   const WriteBatch batch;
-  progress_bytes_ += bytes.size();
   try {
     if (tls_) bytes = decrypt(bytes);
     if (!established_ && (!tls_ || tls_->established())) {
@@ -166,9 +160,9 @@ void Channel::receive(std::string_view bytes) {
 
 std::string_view Channel::decrypt(std::string_view bytes) {
   const std::lock_guard lock(mutex_);
-  const std::size_t before = encrypted_.unsent().size();
+  const std::size_t before = encrypted_.size();
   bytes = tls_->decrypt(bytes, read_buffers().decrypted, encrypted_.tail());
-  if (encrypted_.unsent().size() > before) write_unsent();
+  if (encrypted_.size() > before) write_unsent();
   return bytes;
 }
 
@@ -204,6 +198,7 @@ void Channel::enqueue(const Frame& frame, const CallHeader* header) {
     return;
   }
   header ? append_call(plain_.tail(), frame, *header) : append_frame(plain_.tail(), frame);
+  if (frame.owner) plain_.append_payload(frame);
   count_unsent();
 }
 
@@ -295,26 +290,25 @@ void Channel::write_unsent() {
 }
 
 std::string_view Channel::next_bytes_to_write() {
-  if (!tls_) return plain_.unsent();
-  if (established_ && encrypted_.unsent().empty() && !plain_.unsent().empty()) {
-    const std::string_view piece = plain_.unsent().substr(0, write_bytes);
+  if (!tls_) return plain_.front();
+  if (established_ && encrypted_.size() == 0 && plain_.size() > 0) {
+    const std::string_view piece = plain_.front().substr(0, write_bytes);
     tls_->encrypt(piece, encrypted_.tail()) ? plain_.consume(piece.size()) : drop_output();
   }
-  return encrypted_.unsent();
+  return encrypted_.front();
 }
 
 void Channel::drop_output() {
   output_ended_ = true;
   for (Outbox* const outbox : {&plain_, &encrypted_}) {
-    outbox->consume(outbox->unsent().size());
+    *outbox = {};
     outbox->trim();
   }
   count_unsent();
 }
 
 void Channel::count_unsent() {
-  unsent_bytes_.store(plain_.unsent().size() + encrypted_.unsent().size(),
-                      std::memory_order_relaxed);
+  unsent_bytes_.store(plain_.size() + encrypted_.size(), std::memory_order_relaxed);
 }
 
 }  // namespace muster::ipc

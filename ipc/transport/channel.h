@@ -13,6 +13,7 @@
 
 #include "ipc/base/failure.h"
 #include "ipc/transport/frame.h"
+#include "ipc/transport/outbox.h"
 #include "ipc/transport/reactor.h"
 #include "ipc/transport/tls.h"
 
@@ -67,6 +68,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   /// buffers that are not in use.
   bool take_progress();
   std::string tls_identity() const;
+  /// Within on_frame(): see FrameReader::take_owner().
+  std::shared_ptr<const void> take_owner_of_frame() { return frames_.take_owner(); }
 
   /// Frames can be sent from here on.
   virtual void on_established() = 0;
@@ -86,19 +89,6 @@ class Channel : public std::enable_shared_from_this<Channel> {
   Reactor& reactor() const { return reactor_; }
 
  private:
-  /// Bytes that wait to be written.
-  class Outbox {
-   public:
-    std::string& tail() { return bytes_; }
-    std::string_view unsent() const { return std::string_view(bytes_).substr(sent_); }
-    void consume(std::size_t size);
-    void trim();
-
-   private:
-    std::string bytes_;
-    std::size_t sent_ = 0;
-  };
-
   void on_readable();
   void on_writable();
   void read_socket();

@@ -12,6 +12,9 @@ namespace {
 /// The name and the version of the wire format. The engine follows.
 constexpr std::string_view wire_magic = "MRPC\x01";
 
+/// A buffer has room for so many times what has come. The rest of it is not touched.
+constexpr std::size_t most_growth = 32;
+
 /// Writes big-endian numbers and short names into room that has been made for them.
 class FieldWriter {
  public:
@@ -31,7 +34,7 @@ class FieldWriter {
 
   void name(std::string_view text) {
     number(static_cast<std::uint8_t>(text.size()));
-    next_ = std::ranges::copy(text, next_).out;
+    next_ += text.copy(next_, text.size());
   }
 
   void frame_header(const Frame& frame, std::size_t payload_bytes) {
@@ -52,12 +55,16 @@ std::string_view take_bytes(std::string_view& in, std::size_t size) {
 template <class Number>
 Number take_number(std::string_view& in) {
   Number value{};
-  take_bytes(in, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+  std::memcpy(&value, take_bytes(in, sizeof value).data(), sizeof value);
   return boost::endian::big_to_native(value);
 }
 
 std::string_view take_name(std::string_view& in) {
   return take_bytes(in, take_number<std::uint8_t>(in));
+}
+
+std::string_view part_to_copy(const Frame& frame) {
+  return frame.owner ? std::string_view{} : frame.payload;
 }
 
 }  // namespace
@@ -74,13 +81,13 @@ std::size_t CallHeader::encoded_size() const {
 std::string preamble(Engine engine) { return std::string(wire_magic) + static_cast<char>(engine); }
 
 void append_frame(std::string& out, const Frame& frame) {
-  FieldWriter(out, frame_header_bytes, frame.payload.size())
+  FieldWriter(out, frame_header_bytes, part_to_copy(frame).size())
       .frame_header(frame, frame.payload.size());
-  out += frame.payload;
+  out += part_to_copy(frame);
 }
 
 void append_call(std::string& out, const Frame& frame, const CallHeader& header) {
-  FieldWriter writer(out, frame_header_bytes + header.encoded_size(), frame.payload.size());
+  FieldWriter writer(out, frame_header_bytes + header.encoded_size(), part_to_copy(frame).size());
   writer.frame_header(frame, header.encoded_size() + frame.payload.size());
   writer.number(header.client_id);
   writer.number(header.fencing_token);
@@ -89,7 +96,7 @@ void append_call(std::string& out, const Frame& frame, const CallHeader& header)
   writer.name(header.protocol.name);
   writer.name(header.method);
   writer.name(header.endpoint);
-  out += frame.payload;
+  out += part_to_copy(frame);
 }
 
 CallHeader take_call_header(std::string_view& payload) {
@@ -124,7 +131,7 @@ std::optional<Frame> FrameReader::next() {
 bool FrameReader::read_preamble() {
   if (engine_) return true;
   const auto whole = peek(wire_magic.size() + 1);
-  const std::string_view seen = whole.value_or(pieces_);
+  const std::string_view seen = whole.value_or(pieces());
   if (!wire_magic.starts_with(seen.substr(0, wire_magic.size()))) {
     throw WireError("the peer does not speak version 1 of Muster's RPC");
   }
@@ -137,26 +144,49 @@ bool FrameReader::read_preamble() {
 }
 
 std::optional<std::string_view> FrameReader::peek(std::size_t size) {
-  if (std::exchange(pieces_consumed_, false)) pieces_.clear();
-  if (pieces_.empty() && input_.size() >= size) return input_.substr(0, size);
+  if (std::exchange(pieces_consumed_, false)) pieces_size_ = 0;
+  if (pieces_size_ == 0 && input_.size() >= size) return input_.substr(0, size);
 
-  if (pieces_.size() < size) {
-    const std::size_t taken = std::min(size - pieces_.size(), input_.size());
-    const std::size_t needed = pieces_.size() + taken;
-    if (needed > pieces_.capacity()) pieces_.reserve(std::min(size, 8 * needed));
-    pieces_ += input_.substr(0, taken);
+  if (pieces_size_ < size) {
+    const std::size_t taken = std::min(size - pieces_size_, input_.size());
+    const std::size_t needed = pieces_size_ + taken;
+    if (needed > pieces_capacity_) reserve(std::min(size, most_growth * needed));
+    input_.copy(pieces_.get() + pieces_size_, taken);
+    pieces_size_ = needed;
     input_.remove_prefix(taken);
   }
-  if (pieces_.size() < size) return std::nullopt;
-  return std::string_view(pieces_).substr(0, size);
+  wanted_ = size;
+  if (pieces_size_ < size) return std::nullopt;
+  return pieces().substr(0, size);
+}
+
+void FrameReader::reserve(std::size_t capacity) {
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity);
+  pieces().copy(larger.get(), pieces_size_);
+  pieces_ = std::move(larger);
+  pieces_capacity_ = capacity;
+}
+
+std::span<char> FrameReader::room() {
+  const std::size_t end = std::min(wanted_, pieces_capacity_);
+  if (pieces_consumed_ || pieces_size_ == 0 || end < pieces_size_ + large_payload_bytes) return {};
+  return {pieces_.get() + pieces_size_, end - pieces_size_};
+}
+
+std::shared_ptr<const void> FrameReader::take_owner() {
+  if (!pieces_consumed_ || pieces_size_ < large_payload_bytes) return nullptr;
+  pieces_size_ = pieces_capacity_ = 0;
+  return std::shared_ptr<char[]>(std::move(pieces_));
 }
 
 void FrameReader::trim() {
-  if (pieces_.empty()) pieces_.shrink_to_fit();
+  if (pieces_size_ > 0) return;
+  pieces_.reset();
+  pieces_capacity_ = 0;
 }
 
 void FrameReader::consume(std::size_t size) {
-  if (pieces_.empty()) {
+  if (pieces_size_ == 0) {
     input_.remove_prefix(size);
   } else {
     pieces_consumed_ = true;

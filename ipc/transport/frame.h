@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -31,7 +33,12 @@ struct Frame {
   FrameKind kind{};
   std::uint64_t id = 0;
   std::string_view payload;
+  /// If set, it keeps the payload alive and unchanged, so whoever needs that later can share it.
+  std::shared_ptr<const void> owner;
 };
+
+/// From this size on, a copy of a payload costs more than to share it.
+inline constexpr std::size_t large_payload_bytes = 64 << 10;
 
 /// What precedes the arguments in the payload of a call.
 struct CallHeader {
@@ -64,6 +71,7 @@ class FrameTooLarge : public WireError {
 
 /// What each side sends first.
 std::string preamble(Engine engine);
+/// These two leave out a payload that has an owner, for the caller to send after `out`.
 void append_frame(std::string& out, const Frame& frame);
 /// The frame's payload is the arguments.
 void append_call(std::string& out, const Frame& frame, const CallHeader& header);
@@ -71,7 +79,7 @@ void append_call(std::string& out, const Frame& frame, const CallHeader& header)
 CallHeader take_call_header(std::string_view& payload);
 
 /// Cuts a stream into its preamble and frames. It copies only a frame that comes in pieces, and
-/// then takes memory for what has come, not for what the length promises.
+/// then uses memory for what has come, not for what the length promises.
 class FrameReader {
  public:
   explicit FrameReader(std::size_t max_payload_bytes) : max_payload_bytes_(max_payload_bytes) {}
@@ -81,6 +89,13 @@ class FrameReader {
   /// The frame is valid until the next call. Throws WireError.
   std::optional<Frame> next();
 
+  /// Where the rest of a large frame goes, so that it can be received there and need not be fed.
+  /// Empty unless much is missing. It is valid until the next call of a method.
+  std::span<char> room();
+  void note_received(std::size_t bytes) { pieces_size_ += bytes; }
+  /// An owner for the payload of the last frame, if that is large and has come in pieces.
+  std::shared_ptr<const void> take_owner();
+
   /// Whether any of what was fed is still to be read.
   bool has_input() const { return !input_.empty(); }
 
@@ -88,7 +103,7 @@ class FrameReader {
   bool read_preamble();
   /// Known once the preamble has been read.
   std::optional<Engine> engine() const { return engine_; }
-  std::size_t buffered_bytes() const { return pieces_.size(); }
+  std::size_t buffered_bytes() const { return pieces_size_; }
   /// Frees the buffer, unless it holds part of a frame.
   void trim();
 
@@ -96,11 +111,16 @@ class FrameReader {
   /// The first `size` bytes that have not been consumed, if that many have come.
   std::optional<std::string_view> peek(std::size_t size);
   void consume(std::size_t size);
+  void reserve(std::size_t capacity);
+  std::string_view pieces() const { return {pieces_.get(), pieces_size_}; }
 
   std::size_t max_payload_bytes_;
   std::optional<Engine> engine_;
   std::string_view input_;
-  std::string pieces_;
+  std::unique_ptr<char[]> pieces_;
+  std::size_t pieces_size_ = 0;
+  std::size_t pieces_capacity_ = 0;
+  std::size_t wanted_ = 0;  ///< The size at which they are whole.
   bool pieces_consumed_ = false;
 };
 

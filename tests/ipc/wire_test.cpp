@@ -4,6 +4,8 @@
 
 #include <boost/algorithm/hex.hpp>
 
+#include "ipc/transport/body.h"
+#include "ipc/transport/outbox.h"
 #include "tests/ipc/support.h"
 
 namespace muster::ipc {
@@ -88,6 +90,45 @@ TEST(FrameReader, GivesTheSameFramesHoweverTheStreamIsCut) {
     EXPECT_EQ(reader.engine(), Engine::json);
     EXPECT_EQ(reader.buffered_bytes(), 0U);
   }
+}
+
+TEST(FrameReader, ALargeFrameCanBeReceivedInPlaceAndOutliveTheReader) {
+  std::string payload(3 * large_payload_bytes, 'x');
+  payload.back() = '!';
+  std::string stream = preamble(Engine::binary);
+  append_frame(stream, {FrameKind::reply, 1, payload});
+  std::optional<FrameReader> reader(std::in_place, payload.size());
+  reader->feed(std::string_view(stream).substr(0, large_payload_bytes));
+  ASSERT_FALSE(reader->next());
+  const std::span<char> room = reader->room();
+  ASSERT_EQ(room.size(), stream.size() - large_payload_bytes);
+  reader->note_received(stream.copy(room.data(), room.size(), large_payload_bytes));
+  Frame frame = reader->next().value();
+  frame.owner = reader->take_owner();
+  ASSERT_TRUE(frame.owner);
+  EXPECT_FALSE(reader->next());
+  reader.reset();
+  EXPECT_TRUE(frame.payload == payload);
+}
+
+TEST(Outbox, KeepsSmallAndLargeFramesInOrder) {
+  Outbox outbox;
+  std::string expected;
+  std::string sent;
+  for (std::uint64_t id = 1; id <= 9; ++id) {
+    const Body body(std::string(id % 3 == 0 ? id : large_payload_bytes + id, 'a'));
+    const Frame frame = body.in_frame(FrameKind::reply, id);
+    append_frame(expected, {frame.kind, id, frame.payload});
+    append_frame(outbox.tail(), frame);
+    if (frame.owner) outbox.append_payload(frame);
+    for (const std::size_t left = id < 9 ? 7 * id : 0; outbox.size() > left;) {
+      const std::string_view piece = outbox.front().substr(0, outbox.size() - left);
+      sent += piece;
+      outbox.consume(piece.size());
+    }
+    EXPECT_EQ(sent.size() + outbox.size(), expected.size());
+  }
+  EXPECT_TRUE(sent == expected);
 }
 
 TEST(FrameReader, HoldsWhatHasComeAndNotWhatIsPromised) {

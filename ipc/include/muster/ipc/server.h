@@ -39,6 +39,7 @@ struct ServeOptions {
   bool reserved = false;
   /// Methods that run on the Reader, with no queue and no hop between threads, even for an
   /// Endpoint. They must never block, and an Endpoint that has one must outlive the Server.
+  /// A call with more than 4 KiB of JSON is queued all the same.
   std::vector<std::string> on_reader;
   /// Methods that change nothing and may wait long for their answer. A server that needs the
   /// connection for a newcomer answers them "busy", so that their callers take turns.
