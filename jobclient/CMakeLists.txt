@@ -1,7 +1,7 @@
 add_subdirectory(input)
 
 add_library(muster_client STATIC library/job_client.cpp library/jobtracker_link.cpp
-                                 library/task_link.cpp)
+                                 library/read_ahead.cpp library/task_link.cpp)
 add_library(muster::client ALIAS muster_client)
 set_target_properties(muster_client PROPERTIES EXPORT_NAME client)
 target_include_directories(
@@ -22,8 +22,7 @@ target_link_libraries(jobclient_display PUBLIC muster::common)
 
 # What Muster's commands and Slurm's share.
 add_library(jobclient_base STATIC cli/interrupt.cpp cli/job_guard.cpp output/job_output.cpp
-                                  output/job_watcher.cpp output/read_ahead.cpp
-                                  output/task_printer.cpp)
+                                  output/job_watcher.cpp output/task_printer.cpp)
 target_link_libraries(jobclient_base PUBLIC muster::client jobclient_display)
 add_subdirectory(slurm)
 

@@ -4,6 +4,7 @@ target_link_libraries(jobtracker_records PUBLIC muster::common)
 
 add_library(
   jobtracker_core STATIC
+  core/jobs/adjustments.cpp
   core/jobs/attempts.cpp
   core/jobs/growth.cpp
   core/jobs/job.cpp
@@ -30,6 +31,7 @@ add_library(
   core/operations/submit_check.cpp
   core/operations/submit_digest.cpp
   core/operations/tracker_admin.cpp
+  core/operations/transfers.cpp
   core/operations/uploads.cpp
   core/operations/user_changes.cpp
   core/operations/waiters.cpp
@@ -136,6 +138,7 @@ add_library(
   store/blob_thread.cpp
   store/file_owners.cpp
   store/listing_queue.cpp
+  store/listing_thread.cpp
   store/store_thread.cpp)
 target_link_libraries(jobtracker_shell PUBLIC jobtracker_meter jobtracker_store muster_daemon
                       PRIVATE OpenSSL::Crypto)
@@ -147,8 +150,10 @@ target_link_libraries(jobtracker_monitor PUBLIC jobtracker_shell)
 add_executable(
   jobtracker
   daemon/folder_lease.cpp
+  daemon/folder_setup.cpp
   daemon/leader.cpp
   daemon/listening.cpp
+  daemon/standalone.cpp
   failover/candidate.cpp
   failover/election.cpp
   failover/standby.cpp

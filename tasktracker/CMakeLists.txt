@@ -1,11 +1,11 @@
-add_library(tasktracker_core STATIC core/attempts.cpp core/call_queues.cpp core/core.cpp
+add_library(tasktracker_core STATIC core/attempts.cpp core/runner_queues.cpp core/core.cpp
                                     core/cpu_picker.cpp core/link.cpp core/reports.cpp)
 target_link_libraries(tasktracker_core PUBLIC muster::common)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(tasktracker_reuse STATIC reuse/declared_files.cpp reuse/file_stamp.cpp reuse/hash.cpp
-                                     reuse/output_set.cpp reuse/reuse_planner.cpp
-                                     reuse/run_record.cpp)
+                                     reuse/output_claim.cpp reuse/output_set.cpp
+                                     reuse/reuse_planner.cpp reuse/run_record.cpp)
 target_include_directories(tasktracker_reuse SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tasktracker_reuse PUBLIC muster::common)
 
@@ -104,6 +104,7 @@ add_library(
   attempts/spare_checker.cpp
   attempts/status_update.cpp
   attempts/supervised_calls.cpp
+  attempts/supervised_queues.cpp
   attempts/task_builder.cpp
   attempts/task_environment.cpp
   attempts/uploader.cpp

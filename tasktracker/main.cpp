@@ -115,12 +115,13 @@ void serve(const Options& flags, Daemon& daemon) {
       .users_umbilical_socket = umbilical_in(users.users_folder),
       .offers_gpus = options.core.info.units.contains(gpu_resource),
       .gpu_variable = allotment.gpu_variable};
-  options.attempts = {.work_folder = folder.path(),
-                      .tasks = {environment, users.view},
-                      .make_launcher = make_launcher,
-                      .shuffle = {flags.listen, flags.advertise},
-                      .cache_size = flags.cache_size,
-                      .tenants = {users.sharing, users.spawner.get(), users.users_folder}};
+  options.attempts = {
+      .work_folder = folder.path(),
+      .tasks = {environment, users.view},
+      .make_launcher = make_launcher,
+      .shuffle = {flags.listen, flags.advertise},
+      .cache_size = flags.cache_size,
+      .tenants = {users.sharing, users.spawner.get(), users.users_folder, users.admins_account}};
   const TrackerInfo info = options.core.info;
 
   ipc::RpcService service{watching_for_failover(daemon.rpc_options(), location)};

@@ -32,7 +32,7 @@ std::string_view without_extension(std::string_view path) {
 }
 
 /// As dirname(1) has it.
-std::string_view folder_of(std::string_view path) {
+std::string_view folder_part(std::string_view path) {
   const auto cut_slashes = [&] { path = path.substr(0, path.find_last_not_of('/') + 1); };
   const std::string_view root = path.starts_with('/') ? "/" : ".";
   cut_slashes();
@@ -50,7 +50,7 @@ std::string_view apply_form(Form form, std::string_view value) {
     case Form::file_name:
       return base_name(value);
     case Form::folder:
-      return folder_of(value);
+      return folder_part(value);
     case Form::stem:
       return without_extension(base_name(value));
   }
@@ -219,7 +219,8 @@ void PlaceholderParser::refuse(std::string_view name) const {
 std::vector<std::string_view> placeholder_texts(const Program& program) {
   std::vector<std::string_view> texts{program.task_cwd, program.log_path, program.stdin_path,
                                       program.stdout_path, program.stderr_path};
-  for (const auto* list : {&program.command, &program.collect, &program.task_env}) {
+  for (const auto* list :
+       {&program.command, &program.collect, &program.task_env, &program.creates, &program.needs}) {
     texts.insert(texts.end(), list->begin(), list->end());
   }
   return texts;

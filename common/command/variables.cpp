@@ -42,9 +42,9 @@ bool chooses_gpus(const std::vector<std::string>& entries) {
 bool describes_task(std::string_view name) {
   return matches_any(
       name, {"PWD", "MUSTER_JOB", "MUSTER_TASK", "MUSTER_ATTEMPT", "MUSTER_ITEM", "MUSTER_TRACKER",
-             "MUSTER_CPUS", "MUSTER_MEMORY", "MUSTER_RESOURCE_*", "MUSTER_VALUE_*",
-             "MUSTER_UMBILICAL*", "MUSTER_GPU_SHARE", "MUSTER_PINNED_CPUS", "MUSTER_NODES",
-             "MUSTER_NODE_*", "MUSTER_HEAD_*", "MUSTER_PARENTS*", script_variable});
+             "MUSTER_CPUS", "MUSTER_MEMORY", "MUSTER_RESOURCE_*", "MUSTER_LABEL_*",
+             "MUSTER_VALUE_*", "MUSTER_UMBILICAL*", "MUSTER_GPU_SHARE", "MUSTER_PINNED_CPUS",
+             "MUSTER_NODES", "MUSTER_NODE_*", "MUSTER_HEAD_*", "MUSTER_PARENTS*", script_variable});
 }
 
 bool describes_nodes(std::string_view name) {

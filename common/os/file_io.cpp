@@ -177,4 +177,13 @@ void make_folder(const std::filesystem::path& folder, mode_t mode) {
 
 void remove_tree(const std::filesystem::path& path, int base) { remove_entry(base, path.c_str()); }
 
+void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,
+             const std::string& name) {
+  std::array<char, 64 << 10> buffer;
+  while (const std::size_t count = read_at(file.get(), offset, buffer, name)) {
+    sink({buffer.data(), count});
+    offset += count;
+  }
+}
+
 }  // namespace muster

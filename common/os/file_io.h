@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -56,6 +57,12 @@ inline constexpr std::size_t any_size = std::numeric_limits<std::size_t>::max();
 std::string read_all(int descriptor, const std::filesystem::path& name,
                      std::size_t max_bytes = any_size);
 std::string read_file(const std::filesystem::path& path, std::size_t max_bytes = any_size);
+
+/// Takes the pieces of a stream, in order.
+using ByteSink = std::function<void(std::string_view)>;
+/// Gives `sink` the file's bytes from `offset` to its end.
+void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,
+             const std::string& name);
 
 /// Fills `room` from `offset` on. Returns how many bytes it read: fewer only where the file ends.
 std::size_t read_at(int descriptor, std::uint64_t offset, std::span<char> room,

@@ -90,11 +90,12 @@ struct RegisterReply {
   /// If it registered with a user's own key: her name. It then gets only her tasks.
   std::string personal_to;
   std::string folder;  ///< The jobtracker's own. It holds keys, so confined tasks must not see it.
+  std::uint32_t feature_level = 1;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(store) & BOOST_NVP(name) & BOOST_NVP(interval) & BOOST_NVP(personal_to) &
-        BOOST_NVP(folder);
+        BOOST_NVP(folder) & BOOST_NVP(feature_level);
   }
 };
 
@@ -269,13 +270,14 @@ struct JobProgram {
   std::optional<TimeWarning> warning;
   bool pin = false;
   bool each_node = false;
-  std::vector<ParentEnd> parents;  ///< The worst end comes first.
+  std::vector<ParentEnd> parents;             ///< The worst end comes first.
+  std::map<std::string, std::string> labels;  ///< Those that it requires.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(job) & BOOST_NVP(program) & BOOST_NVP(array) & BOOST_NVP(resources) &
         BOOST_NVP(time_limit) & BOOST_NVP(owner) & BOOST_NVP(warning) & BOOST_NVP(pin) &
-        BOOST_NVP(each_node) & BOOST_NVP(parents);
+        BOOST_NVP(each_node) & BOOST_NVP(parents) & BOOST_NVP(labels);
   }
 };
 

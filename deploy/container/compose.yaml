@@ -23,11 +23,12 @@ services:
       - --listen=0.0.0.0:8021
       - --advertise=jobtracker
       - --http=0.0.0.0:8022
-      - --http-insecure
+      - --http-cert=/run/secrets/http.crt
+      - --http-key=/run/secrets/http.key
       - --admit=admin=/run/secrets/admin.json
       - --admit=tasktracker=/run/secrets/tasktracker.json
       - --admit=viewer=/run/secrets/metrics.json
-    secrets: [admin.json, tasktracker.json, metrics.json]
+    secrets: [admin.json, tasktracker.json, metrics.json, http.crt, http.key]
     volumes: ["state:/var/lib/muster"]
     ports: ["127.0.0.1:8021:8021", "127.0.0.1:8022:8022"]
     healthcheck:
@@ -55,3 +56,5 @@ secrets:
   admin.json: {file: keys/admin.json}
   tasktracker.json: {file: keys/tasktracker.json}
   metrics.json: {file: keys/metrics.json}
+  http.crt: {file: keys/http.crt}
+  http.key: {file: keys/http.key}

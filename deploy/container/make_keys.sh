@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the access files for a cluster that does not exist yet: see `jobtracker --admit`.
+# Makes the access files for a cluster that does not exist yet: see `jobtracker --admit`. Also makes
+# a self-signed certificate for its HTTP port, http.crt with http.key.
 #
 #   deploy/container/make_keys.sh FOLDER HOST:PORT...
 #
@@ -38,3 +39,18 @@ for user in admin tasktracker metrics; do
     "${addresses%, }" "$failover" "$user" "$key" >"$file"
   echo "made $file"
 done
+
+if [[ -e $folder/http.crt && -e $folder/http.key ]]; then
+  echo "kept $folder/http.crt, with its names"
+  exit
+fi
+names='DNS:localhost,IP:127.0.0.1,DNS:jobtracker.muster.svc,DNS:*.jobtracker.muster.svc'
+for host in "${@%:*}"; do
+  if [[ $host =~ ^[0-9.]+$|^\[ ]]; then names+=,IP:${host//[][]/}; else names+=,DNS:$host; fi
+done
+# It can vouch for no other certificate, so to trust it is to trust only this jobtracker.
+problem=$(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 825 \
+  -subj /CN=jobtracker -addext "subjectAltName=$names" -addext basicConstraints=critical,CA:FALSE \
+  -keyout "$folder/http.key" -out "$folder/http.crt" 2>&1) || fail "openssl has failed: $problem"
+chmod 644 "$folder/http.key"
+echo "made $folder/http.crt"

@@ -43,7 +43,8 @@ spec:
             - --listen=0.0.0.0:8021
             - --advertise=$(POD).jobtracker.$(NAMESPACE).svc
             - --http=0.0.0.0:8022
-            - --http-insecure
+            - --http-cert=/run/muster/http.crt
+            - --http-key=/run/muster/http.key
             - --admit=admin=/run/muster/admin.json
             - --admit=tasktracker=/run/muster/tasktracker.json
             - --admit=viewer=/run/muster/metrics.json
@@ -57,15 +58,15 @@ spec:
             - {name: http, containerPort: 8022}
           # It answers once it has read its store, which may take a while.
           startupProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 900
           readinessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             periodSeconds: 5
             timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             timeoutSeconds: 10
             failureThreshold: 12
           resources:

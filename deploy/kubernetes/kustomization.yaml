@@ -24,7 +24,7 @@ components:
 # A Secret's name ends in a hash of its content, so a new key restarts the pods that have it.
 secretGenerator:
   - name: jobtracker-keys
-    files: [keys/admin.json, keys/tasktracker.json, keys/metrics.json]
+    files: [keys/admin.json, keys/tasktracker.json, keys/metrics.json, keys/http.crt, keys/http.key]
   # Tasks can read what their pod has, so it gets no other key.
   - name: tasktracker-key
     files: [keys/tasktracker.json]

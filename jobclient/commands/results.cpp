@@ -10,8 +10,8 @@
 #include "jobclient/display/phrases.h"
 #include "jobclient/display/spreadsheet.h"
 #include "jobclient/display/table.h"
+#include "jobclient/library/read_ahead.h"
 #include "jobclient/output/item_columns.h"
-#include "jobclient/output/read_ahead.h"
 
 namespace muster::jobclient {
 namespace {

@@ -33,7 +33,7 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
   JobClient& client = context.client();
   Console& console = context.console();
   const bool one_task = !has_several_tasks(job.job.spec.array);
-  const bool shows_stderr = job.job.spec.program.stderr_path.empty() && !arguments.has("log");
+  const Shown shown(job.job.spec.program);
 
   feeder.prepare(job);
   JobGuard guard(client, console, shutdown_timeout);
@@ -46,14 +46,14 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
     auto recorder = log.record();
     const auto feeding = feeder.start(client, id);
     const bool warned = warn_of_unread_input(context, arguments);
-    const JobStatus status = print_output(context, arguments, id, one_task);
+    const JobStatus status = print_output(context, arguments, id, shown, one_task);
     log.finish(std::move(recorder));
     if (const auto code = guard.exit_code()) return {*code};
     console.flush();
     if (!warned) warn_of_unread_input(context, arguments);
     // If only the pipe has failed the job, its error says it all.
     if (status.state == State::failed && status.failures.empty()) feeder.finish(status);
-    report_unless_succeeded(console, status, /*with_stderr=*/!shows_stderr);
+    report_unless_succeeded(console, status, /*with_stderr=*/!shown.err);
     note_up_to_date(console, status);
     feeder.finish(status);
     return {exit_code_of(status.state), id};
@@ -74,26 +74,30 @@ RunOutcome submit_and_print(Context& context, const Arguments& arguments, JobDra
 }
 
 /// On a private cluster no other tasktracker joins, no other job runs, and nobody lifts a hold.
-void check_for_local(const Arguments& arguments) {
-  for (const std::string_view option :
-       {"hold", "after", "after-any", "after-each", "lines-from", "require", "on", "not-on"}) {
-    if (!arguments.has(option)) continue;
-    throw UsageError(fmt::format(
-        "--{} needs a lasting cluster: with --local the job would wait for ever", option));
-  }
+void check_for_local(const JobSpec& spec) {
+  const auto refuse_if = [](bool is_given, std::string_view what) {
+    if (!is_given) return;
+    throw UsageError(
+        fmt::format("{} needs a lasting cluster: with --local the job would wait for ever", what));
+  };
+  refuse_if(spec.options.hold, "--hold");
+  refuse_if(!spec.dependencies.empty(), "waiting for a job, as by --after or --lines-from,");
+  refuse_if(!spec.options.require.empty(), "--require");
+  refuse_if(!spec.options.on.empty(), "--on");
+  refuse_if(!spec.options.not_on.empty(), "--not-on");
 }
 
 ExitCode run_job(Context& context, const Arguments& arguments) {
   if (arguments.has("workflow")) return run_workflow(context, arguments);
   const bool local = arguments.has("local");
   const auto cpus = local_cpus(arguments);
-  if (local) check_for_local(arguments);
-  check_fetch(context, arguments, arguments.has("collect"));
   JobLog log(context, arguments);
   Shipment shipment(context.console());
   PipeFeeder feeder(arguments);
   JobDraft draft = read_job(context, arguments, shipment, feeder.first_lines());
   JobSpec& spec = draft.job.spec;
+  if (local) check_for_local(spec);
+  check_fetch(context, arguments, !spec.program.collect.empty());
   const bool several_tasks = has_several_tasks(spec.array);  // Also if --resume leaves one.
   if (!log.prepare(draft)) return ExitCode::done;
   if (arguments.has("dry-run")) {

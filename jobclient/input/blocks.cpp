@@ -121,14 +121,13 @@ CutInput cut_input(const std::string& path, std::uint64_t block_bytes) {
 
 }  // namespace
 
-Items read_blocks(const OptionValues& options, const DescribePart& describe) {
+Items read_blocks(const OptionValues& options, std::string path, const DescribePart& describe) {
   std::uint64_t block_bytes = default_block_bytes;
   options.each("block", [&](const std::string& text) {
     block_bytes = parse_size(text);
     if (block_bytes == 0) throw UsageError("a block must have at least 1 byte");
   });
-  std::string path = "-";
-  options.each("stdin", [&](const std::string& text) { path = text; });
+  if (path.empty()) path = "-";
 
   const auto input = std::make_shared<CutInput>();
   try {

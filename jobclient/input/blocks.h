@@ -7,9 +7,9 @@
 
 namespace muster::jobclient {
 
-/// An item for each block of `--stdin FILE`, or else of this process's stdin. The blocks can be
-/// shipped for as long as the result lives. Throws UsageError.
-Items read_blocks(const OptionValues& options, const DescribePart& describe);
+/// An item for each block of the file at `path`, or if that is empty of this process's stdin. The
+/// blocks can be shipped for as long as the result lives. Throws UsageError.
+Items read_blocks(const OptionValues& options, std::string path, const DescribePart& describe);
 
 /// Throws UsageError if the command has a placeholder for an item, which a block is not.
 void refuse_item_of_block(const JobSpec& spec);

@@ -77,7 +77,8 @@ void check_stdin_is_read_once(const OptionValues& options) {
 /// A file that all tasks share is read here and travels with the job.
 void load_stdin(const OptionValues& options, JobSpec& spec) {
   if (spec.array.piped) return spec.program.stdin_path.clear();  // The blocks came from it.
-  options.each("stdin", [&](const std::string& path) {
+  options.each("stdin", [&](const std::string& /*typed*/) {
+    const std::string& path = spec.program.stdin_path;
     if (has_placeholder(PlaceholderParser{spec.array}.parse(path))) return;
     spec.program.stdin_data = SourceFile::read_bytes(path, limits::stdin_bytes).text;
     spec.program.stdin_path.clear();
@@ -107,7 +108,8 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
 
   check_stdin_is_read_once(given);
   draft.items = read_items(given, command, spec.program, submitter.first_lines);
-  if (given.contains("pipe")) draft.items = read_blocks(given, submitter.describe_part);
+  if (given.contains("pipe"))
+    draft.items = read_blocks(given, spec.program.stdin_path, submitter.describe_part);
   spec.array = {.items = draft.items.count,
                 .fields = draft.items.fields,
                 .allow_empty = given.contains("allow-empty") && has_item_source(given, command),
@@ -129,7 +131,7 @@ JobDraft make_job(const OptionValues& given, const std::vector<std::string>& wor
     draft.warnings.push_back(append_item(spec, given.contains("shell")));
   }
   std::erase(draft.warnings, "");
-  run_function_with_bash(spec.program, submitter);
+  if (spec.program.script.empty()) run_function_with_bash(spec.program, submitter);
   read_sandbox_options(given, submitter.describe_file, spec, draft.items);
   check_job(spec);
   check_each_task(spec, draft.items);

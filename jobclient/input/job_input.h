@@ -52,6 +52,7 @@ struct JobDraft {
   Items items;
   std::vector<std::string> warnings;
   std::optional<std::int64_t> local_cpus;  ///< What a private cluster needs for the job's `-j`.
+  std::vector<std::string> files_read;     ///< In a workflow: for its items or stdin. Absolute.
 };
 
 struct WorkflowDraft {

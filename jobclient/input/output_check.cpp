@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include "common/command/command_template.h"
@@ -69,6 +70,18 @@ void for_each_output(const JobDraft& draft, bool with_streams,
     for (const auto& file : files_written(program, task, with_streams))
       visit({&spec, number}, file);
   });
+}
+
+std::set<std::string> stream_patterns(const Program& program) {
+  std::set<std::string> patterns;
+  for (const std::string* path : {&program.stdout_path, &program.stderr_path}) {
+    if (!names_output_file(*path)) continue;
+    // The slashes in a placeholder are none of the path's.
+    const std::string hidden = boost::replace_all_copy(*path, "//}", "\n}");
+    const std::string full = full_path(program, {.cwd = program.task_cwd}, hidden);
+    patterns.insert(boost::replace_all_copy(full, "\n}", "//}"));
+  }
+  return patterns;
 }
 
 using SpecsByName = std::unordered_map<std::string_view, const JobSpec*>;
@@ -179,10 +192,9 @@ void check_writers_take_turns(std::span<const JobDraft> jobs) {
   SpecsByName by_name;
   for (const JobDraft& draft : jobs) by_name[draft.job.spec.name] = &draft.job.spec;
   std::unordered_map<std::string, std::set<std::string>> writers;
-  for_each_shared_output(jobs, true, [&](Writer writer, const std::string& file) {
-    const JobSpec& job = *writer.job;
-    std::set<std::string>& earlier = writers[file];
-    for (const std::string& other : not_awaited(job, earlier, by_name)) {
+  const auto check_against = [&](const JobSpec& job, std::set<std::string> others,
+                                 const std::string& file) {
+    for (const std::string& other : not_awaited(job, std::move(others), by_name)) {
       if (other == job.name || not_awaited(*by_name.at(other), {job.name}, by_name).empty())
         continue;
       throw UsageError(
@@ -190,8 +202,49 @@ void check_writers_take_turns(std::span<const JobDraft> jobs) {
                       "own file, or let one wait for the other",
                       quote(other), quote(job.name), as_typed(job.program, file)));
     }
-    earlier.insert(job.name);
+  };
+  for_each_shared_output(jobs, true, [&](Writer writer, const std::string& file) {
+    check_against(*writer.job, writers[file], file);
+    writers[file].insert(writer.job->name);
   });
+
+  // The items of a job that grows are not known yet, so its paths are compared as they are written.
+  std::unordered_map<std::string, std::set<std::string>> growing_writers;
+  for (const JobDraft& draft : jobs) {
+    const JobSpec& job = draft.job.spec;
+    if (!job.array.open) continue;
+    for (const std::string& pattern : stream_patterns(job.program))
+      growing_writers[pattern].insert(job.name);
+  }
+  if (growing_writers.empty()) return;
+  for (const JobDraft& draft : jobs) {
+    for (const std::string& pattern : stream_patterns(draft.job.spec.program))
+      check_against(draft.job.spec, growing_writers[pattern], pattern);
+  }
+}
+
+void check_files_read_are_final(std::span<const JobDraft> jobs) {
+  SpecsByName by_name;
+  std::unordered_map<std::string, std::vector<const JobSpec*>> readers;
+  for (const JobDraft& draft : jobs) {
+    by_name[draft.job.spec.name] = &draft.job.spec;
+    if (draft.job.spec.dependencies.empty()) continue;
+    for (const std::string& file : draft.files_read) readers[file].push_back(&draft.job.spec);
+  }
+  if (readers.empty()) return;
+  for (const JobDraft& draft : jobs) {
+    for_each_output(draft, true, [&](Writer writer, const std::string& file) {
+      const auto found = readers.find(file);
+      if (found == readers.end()) return;
+      for (const JobSpec* reader : found->second) {
+        if (!not_awaited(*reader, {writer.job->name}, by_name).empty()) continue;
+        throw UsageError(fmt::format(
+            "job {} would read {} now, before {} writes it; use \"lines-from\", or read the file "
+            "in its command",
+            quote(reader->name), as_typed(reader->program, file), quote(writer.job->name)));
+      }
+    });
+  }
 }
 
 }  // namespace muster::jobclient

@@ -2,7 +2,7 @@
 /// Each function throws UsageError, and is defined in a file of its own.
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "common/command/command_template.h"
 #include "jobclient/input/job_input.h"
@@ -25,8 +25,7 @@ std::string check_program_name(const JobSpec& spec, const Submitter& submitter);
 /// Checks each task's item and command. `spec` has passed `check_job`.
 void check_each_task(const JobSpec& spec, const Items& items);
 
-/// The same for tasks that come one by one, without end. Its memory is bounded, so it compares a
-/// task's paths only with the latest 100,000 or more.
+/// The same for tasks that come one by one, without end. It keeps a hash of each output's path.
 class TaskChecker {
  public:
   explicit TaskChecker(const JobSpec& spec);
@@ -34,13 +33,10 @@ class TaskChecker {
   void check_next(const Item& item);
 
  private:
-  using Writers = std::unordered_map<std::size_t, TaskNumber>;  ///< By the hash of the path.
-
   Program program_;
   CommandTemplate command_;
   TaskNumber task_ = 0;
-  Writers newer_;
-  Writers older_;
+  boost::unordered_flat_map<std::size_t, TaskNumber> writers_;  ///< By the hash of the path.
 };
 
 }  // namespace muster::jobclient

@@ -1,6 +1,5 @@
 /// check_each_task() of submit_checks.h.
 #include <functional>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -45,14 +44,9 @@ TaskChecker::TaskChecker(const JobSpec& spec)
     : program_(spec.program), command_(spec.program, spec.array) {}
 
 void TaskChecker::check_next(const Item& item) {
-  constexpr std::size_t paths_remembered = 100'000;
   for (const std::string& file : files_written(program_, check_task(command_, ++task_, item))) {
-    const std::size_t hash = std::hash<std::string>{}(file);
-    for (const Writers* writers : {&older_, &newer_}) {
-      if (writers->contains(hash)) refuse_two_writers(program_, writers->at(hash), task_, file);
-    }
-    if (newer_.size() == paths_remembered) older_ = std::exchange(newer_, {});
-    newer_.emplace(hash, task_);
+    const auto [writer, is_first] = writers_.emplace(std::hash<std::string>{}(file), task_);
+    if (!is_first) refuse_two_writers(program_, writer->second, task_, file);
   }
 }
 

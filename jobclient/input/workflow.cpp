@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 #include <set>
 #include <unordered_map>
@@ -100,16 +101,23 @@ JobDraft workflow_job(const SourceFile& file, const JsonValue& object, OptionVal
   }
   if (!options.contains("name")) file.refuse(object.line, R"(the job has no "name")");
   try {
+    std::vector<std::string> files_read;
     for (const auto* name : {"lines", "csv", "items", "stdin"}) {
       const auto found = options.find(name);
-      if (found != options.end() && found->second.back() == "-") {
+      if (found == options.end()) continue;
+      if (found->second.back() == "-") {
         throw UsageError("the jobs of a workflow cannot read stdin; name a file");
       }
+      files_read.push_back(
+          (std::filesystem::path{submitter.cwd} / found->second.back()).lexically_normal());
     }
     if (options.contains("pipe") && !options.contains("stdin")) {
       throw UsageError(R"(the jobs of a workflow cannot read stdin; name a file with "stdin")");
     }
-    return make_job(options, words, submitter, /*shares_env=*/!options.contains("export"));
+    JobDraft draft =
+        make_job(options, words, submitter, /*shares_env=*/!options.contains("export"));
+    draft.files_read = std::move(files_read);
+    return draft;
   } catch (const UsageError& error) {
     file.refuse(object.line,
                 fmt::format("job {}: {}", quote(options["name"].back()), error.what()));
@@ -239,6 +247,7 @@ WorkflowDraft read_workflow(const std::string& path, const OptionValues& default
     check_one_writer(jobs);
     order_by_files(jobs);
     check_writers_take_turns(jobs);
+    check_files_read_are_final(jobs);
   }
   if (const auto cycle = find_cycle(jobs, by_name); !cycle.empty()) {
     file.refuse(objects[cycle.front()].line, describe_cycle(jobs, cycle));

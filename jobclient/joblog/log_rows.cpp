@@ -9,6 +9,7 @@
 #include <boost/describe/enum_from_string.hpp>
 #include <fmt/core.h>
 
+#include "common/os/signals.h"
 #include "common/text/text.h"
 #include "common/text/units.h"
 #include "common/text/usage_error.h"
@@ -49,9 +50,8 @@ std::string log_cell(std::string_view bytes) {
 }
 
 int signal_number(const std::optional<std::string>& name) {
-  for (int number = 1; name && number < NSIG; ++number) {
-    const char* known = sigabbrev_np(number);
-    if (known != nullptr && *name == std::string("SIG") + known) return number;
+  for (int number = 1; name && number <= SIGRTMAX; ++number) {
+    if (*name == signal_name(number)) return number;
   }
   return 0;
 }

@@ -329,11 +329,12 @@ DashboardAccess JobClient::get_dashboard(const std::string& os_user) {
       *link_, Effect::reads, DashboardRequest{os_user, ::geteuid(), user_namespace_id()});
 }
 
-void JobClient::kill_job(const KillJobRequest& request) {
-  call<&Jobs::kill_job>(*link_, Effect::changes, request);
-}
+void JobClient::kill_job(const KillJobRequest& request) { kill_jobs({request}); }
 
 void JobClient::kill_jobs(const std::vector<KillJobRequest>& requests) {
+  for (const KillJobRequest& request : requests) {
+    if (request.only_waiting || request.requeue) require_current_jobtracker(link_->cluster());
+  }
   call_for_each<&Jobs::kill_job, Empty>(*link_, Effect::changes, requests);
 }
 
@@ -346,6 +347,7 @@ bool JobClient::offer_input(const InputPiece& piece) {
 }
 
 RetryJobReply JobClient::retry_job(const RetryJobRequest& request) {
+  if (request.auto_memory || request.max_memory > 0) require_current_jobtracker(link_->cluster());
   return call<&Jobs::retry_job>(*link_, Effect::changes_each_time, request);
 }
 
@@ -353,7 +355,7 @@ void JobClient::update_job(const UpdateJobRequest& request) { update_jobs({reque
 
 void JobClient::update_jobs(const std::vector<UpdateJobRequest>& requests) {
   for (const UpdateJobRequest& request : requests) {
-    if (request.time_limit || request.begin || request.needs)
+    if (request.time_limit || request.begin || request.needs || !request.notes.empty())
       require_current_jobtracker(link_->cluster());
   }
   call_for_each<&Jobs::update_job, Empty>(*link_, Effect::changes, requests);
@@ -420,6 +422,7 @@ std::vector<UserStatus> JobClient::get_users() {
 }
 
 NewKeyReply JobClient::add_user(const std::string& name, Role role, const std::string& os_user) {
+  if (!os_user.empty()) require_current_jobtracker(link_->cluster());
   return call<&UserManagementProtocol::add_user>(
       *link_, Effect::changes, AddUserRequest{name, role, random_hex(16), os_user});
 }

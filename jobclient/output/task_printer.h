@@ -11,7 +11,7 @@
 #include <muster/client/job_client.h>
 
 #include "jobclient/display/line_writer.h"
-#include "jobclient/output/read_ahead.h"
+#include "jobclient/library/read_ahead.h"
 
 namespace muster::jobclient {
 

@@ -18,7 +18,7 @@
 #include "jobclient/cli/interrupt.h"
 #include "jobclient/display/phrases.h"
 #include "jobclient/display/progress_bar.h"
-#include "jobclient/output/read_ahead.h"
+#include "jobclient/library/read_ahead.h"
 
 namespace muster::jobclient {
 namespace {

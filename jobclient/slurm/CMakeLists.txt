@@ -11,6 +11,7 @@ add_library(
   jobs.cpp
   launcher.cpp
   listing.cpp
+  mpi_check.cpp
   needs.cpp
   options.cpp
   sacct.cpp

@@ -57,7 +57,8 @@ class Launcher {
                           element_factor, element_stride)
             : "$MUSTER_JOB");
     set({"SLURM_JOB_NAME"}, shell_quote(facts_.name));
-    set({"SLURM_JOB_PARTITION"}, shell_quote(partition_of(spec_.options)));
+    set({"SLURM_JOB_PARTITION"},
+        fmt::format(R"("${{MUSTER_LABEL_PARTITION:-{}}}")", default_partition));
     set({"SLURM_SUBMIT_DIR"}, shell_quote(facts_.submit_folder));
     set({"SLURM_SUBMIT_HOST"}, shell_quote(host_name()));
     code_ +=
@@ -107,6 +108,7 @@ class Launcher {
   }
 
   bool counts_tasks() const {
+    if (given_.has("gpus") && given_.has("gpus-per-task")) return true;
     return std::ranges::any_of(
         std::array{"ntasks", "ntasks-per-node", "tasks-per-node", "ntasks-per-gpu"},
         [this](const char* name) { return given_.has(name); });

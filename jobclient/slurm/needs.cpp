@@ -133,12 +133,14 @@ Words known_partitions(const std::string& list, Cluster& cluster) {
 std::vector<const TrackerStatus*> nodes_of_job(const Options& given, Cluster& cluster) {
   const Words partitions = known_partitions(given.text("partition"), cluster);
   const Words hosts = given_hosts(given);
+  const Words excluded = excluded_hosts(given);
   std::vector<const TrackerStatus*> nodes;
   for (const TrackerStatus& node : cluster.nodes()) {
     const auto has_it = [&node](const std::string& partition) {
       return is_in_partition(node, partition);
     };
     const bool is_named = hosts.empty() || std::ranges::count(hosts, node.name) > 0;
+    if (std::ranges::count(excluded, node.name) > 0) continue;
     if (is_named && std::ranges::any_of(partitions, has_it)) nodes.push_back(&node);
   }
   return nodes;
@@ -153,7 +155,7 @@ void translate_partitions(const Options& given, Cluster& cluster, OptionValues& 
   const Words partitions = known_partitions(given.text("partition"), cluster);
   if (partitions.size() > 1) {
     const std::vector<const TrackerStatus*> nodes = nodes_of_job(given, cluster);
-    if (nodes.size() <= limits::named_trackers &&
+    if (!nodes.empty() && nodes.size() <= limits::named_trackers &&
         std::ranges::none_of(nodes, &TrackerStatus::reserved)) {
       for (const TrackerStatus* node : nodes) native["on"].push_back(node->name);
       return;

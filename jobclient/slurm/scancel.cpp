@@ -57,7 +57,8 @@ Selection jobs_to_cancel(Call& call) {
     if (given.has(name) && given.list(name).empty())
       throw UsageError(fmt::format("--{} is empty", name));
   }
-  if (selection.ids.empty() && !has_filter) throw UsageError("No job identification provided");
+  if (selection.ids.empty() && (!has_filter || !call.operands.empty()))
+    throw UsageError("No job identification provided");
   for (const JobRef& ref : selection.ids) {
     if (!ref.step.empty()) throw UsageError("a step is not supported; name its job");
   }

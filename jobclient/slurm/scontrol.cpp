@@ -117,9 +117,16 @@ void read_update(Cluster& cluster, const JobStatus& job, const std::string& key,
     needs().memory = parse_memory(value) * (key == "minmemorycpu" ? job.options.resources.cpus : 1);
   } else if (is_one_of(key, {"numcpus", "mincpusnode", "cpuspertask"}) && has_one_task) {
     needs().cpus = parse_integer(value, 1, most);
-  } else if (key == "reqnodelist" || key == "nodelist" || key == "excnodelist") {
-    (key == "excnodelist" ? needs().not_on : needs().on) = expand_hosts(value);
+  } else if (key == "reqnodelist" || key == "nodelist") {
+    needs().on = expand_hosts(value);
+    update.notes[note_key("nodelist")] = "set";
+  } else if (key == "excnodelist") {
+    needs().not_on = expand_hosts(value);
   } else if (key == "partition") {
+    // Several partitions were turned into the list of their machines.
+    const bool had_several = split(note_of(job.options, key)).size() > 1;
+    if (had_several && note_of(job.options, "nodelist").empty() && !needs().on)
+      needs().on.emplace();
     auto& labels = needs().require.emplace(job.options.require);
     labels[partition_label] = choose_partition(value, cluster);
     if (labels[partition_label] == default_partition) labels.erase(partition_label);

@@ -22,6 +22,7 @@
 #include "jobclient/slurm/file_names.h"
 #include "jobclient/slurm/job_ids.h"
 #include "jobclient/slurm/launcher.h"
+#include "jobclient/slurm/mpi_check.h"
 #include "jobclient/slurm/step_processes.h"
 #include "jobclient/slurm/step_room.h"
 #include "jobclient/slurm/values.h"
@@ -43,25 +44,6 @@ done
 constexpr const char* become_command =
     R"(if [[ $1 != */* && -f $1 && -x $1 ]] && ! type -P -- "$1" >/dev/null; then set -- "./$1" "${@:2}"; fi
 exec -- "$@")";
-
-/// Each of its processes would take itself for the whole.
-void refuse_mpi_program(const std::string& program) {
-  constexpr std::size_t bytes_with_libraries = 256 << 10;
-  Words places =
-      program.find('/') == program.npos ? split(environment_variable("PATH"), ':') : Words{};
-  places.emplace_back(".");
-  for (const std::string& folder : places) {
-    const std::filesystem::path file = std::filesystem::path{folder} / program;
-    if (std::error_code missing;
-        !is_regular_file(file, missing) || ::access(file.c_str(), R_OK | X_OK) != 0)
-      continue;
-    const std::string start = read_part(file, 0, bytes_with_libraries);
-    if (!start.starts_with("\177ELF") || start.find("MPI_Init") == start.npos) return;
-    throw UsageError(
-        fmt::format("{} is an MPI program, which srun cannot start; write mpirun in place of srun",
-                    quote(program)));
-  }
-}
 
 class StepBuilder {
  public:
@@ -260,7 +242,7 @@ int run_step(const Options& given, const Words& command, const Allocation& job) 
       throw OptionError(
           "--mpi is not supported; for an MPI program write mpirun in place of srun, else leave it "
           "out");
-    refuse_mpi_program(command.front());
+    refuse_mpi_program(command);
   }
   const bool is_within_step = !job.script.empty() && !environment_variable("SLURM_STEP_ID").empty();
   const StepRoom room{plan, job, given.has("overlap") || is_within_step};

@@ -148,6 +148,7 @@ void take_notes(const ScriptJob& job, const JobFacts& facts, JobSpec& spec) {
     note(key, job.options.text(key));
   if (facts.layout.tasks > 1) note("ntasks", std::to_string(facts.layout.tasks));
   if (facts.name != spec.name) note("name", facts.name);
+  note("nodelist", job.options.text(job.options.has("nodefile") ? "nodefile" : "nodelist"));
   note("output", facts.output);
   note("chdir", spec.program.cwd);
   note("command", job.options.has("wrap") ? job.options.text("wrap") : job.script.name);

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "common/os/file_io.h"
-#include "common/protocol/transfer_window.h"
 #include "jobclient/input/shipped_files.h"
+#include "jobclient/library/read_ahead.h"
 #include "jobclient/streaming/hadoop_failure.h"
 
 namespace muster::jobclient {
@@ -30,9 +30,9 @@ std::uint64_t part_count(const JobStatus& job) {
 
 void download_part(JobClient& client, GetOutputRequest request, const fs::path& path) {
   const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
-  request.limit = transfer_chunk_bytes;
+  ReadAhead chunks{client};
   for (bool complete = false; !complete;) {
-    const GetOutputReply reply = client.get_output(request);
+    const GetOutputReply reply = chunks.read_on(request);
     complete = reply.complete;
     if (!complete && reply.data.empty()) {
       throw std::runtime_error(fmt::format("the output of task {} is not whole", request.task));

@@ -64,6 +64,7 @@ std::string action_of(const UpdateJobRequest& request) {
   if (request.time_limit) action += " --time-limit " + format_duration(*request.time_limit);
   if (request.begin) action += ", its begin";
   if (request.needs) action += ", its needs";
+  if (!request.notes.empty()) action += ", its notes";
   return action;
 }
 

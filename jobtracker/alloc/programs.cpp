@@ -1,11 +1,13 @@
 #include "jobtracker/alloc/programs.h"
 
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <sstream>
 #include <stdexcept>
+#include <system_error>
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -113,6 +115,12 @@ std::string Programs::run(const Call& call) const {
   const pid_t child = spawn(call, memory_file(call.input).get(), out.get(), err.get());
 
   const Descriptor end{static_cast<int>(::syscall(SYS_pidfd_open, child, 0))};
+  if (!end) {
+    const int error = errno;
+    ::kill(-child, SIGKILL);
+    ::waitpid(child, nullptr, 0);
+    throw std::system_error(error, std::generic_category(), "cannot wait for " + program);
+  }
   std::array<pollfd, 2> events{{{end.get(), POLLIN}, {interruption_.read.get(), POLLIN}}};
   ::poll(events.data(), events.size(), static_cast<int>(program_time_limit.count()));
   const bool in_time = events[0].revents != 0;

@@ -145,7 +145,7 @@ Duration parse_slurm_time(const std::string& text) {
   return total;
 }
 
-bool is_all_digits(std::string_view text) {
+bool is_job_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
@@ -192,7 +192,7 @@ std::vector<ListedJob> read_listing(const std::string& listing) {
     ListedJob job;
     std::string state;
     std::getline(fields >> job.id >> state >> std::ws, job.reason);
-    if (!is_all_digits(job.id)) continue;
+    if (!is_job_number(job.id)) continue;
     job.phase = phase_of(state);
     const auto [place, is_new] = places.emplace(job.id, jobs.size());
     if (is_new) {
@@ -220,7 +220,7 @@ Grant Slurm::read_arguments(const std::vector<std::string>& arguments) const {
     try {
       if (name == "time") grant.time_limit = parse_slurm_time(value);
       if (name == "cpus-per-task") grant.cpus = parse_integer(value, 1, limits::cpus);
-      if (name == "mem") grant.memory = parse_size(is_all_digits(value) ? value + "M" : value);
+      if (name == "mem") grant.memory = parse_size(is_job_number(value) ? value + "M" : value);
       if (name == "nodes" && value != "1" && value != "1-1") throw UsageError(std::string(one_job));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("sbatch's --{}: {}", name, error.what()));
@@ -252,7 +252,7 @@ std::string Slurm::submit(const Order& order) {
   // "ID" or "ID;CLUSTER", among whatever a site's wrapper prints.
   std::istringstream lines{output};
   for (std::string line; std::getline(lines, line);) {
-    if (std::string id = line.substr(0, line.find(';')); is_all_digits(id)) return id;
+    if (std::string id = line.substr(0, line.find(';')); is_job_number(id)) return id;
   }
   throw std::runtime_error("sbatch printed no job id, but " + quote(output));
 }

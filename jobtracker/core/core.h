@@ -39,6 +39,7 @@ struct CallingTask {
   JobId job{};
   TaskNumber task = 0;
   LaunchId launch{};
+  SessionId session{};
 };
 
 class Core {
@@ -95,6 +96,8 @@ class Core {
   void drain(const DrainRequest& request, Reply<Empty> reply);
   /// Answers once they have all left, or have had long enough.
   void stop_trackers(Reply<Empty> reply);
+  // transfers.cpp
+
   /// Sends `read` to the tasktracker, unless it has gone out on the present link already. Returns
   /// that link, or none while the tasktracker is out of touch. Throws Refusal if no answer can
   /// come. Of the read's owner only the name need be set.

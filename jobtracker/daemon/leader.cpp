@@ -146,7 +146,8 @@ void lead(const Options& options, Daemon& daemon, const std::filesystem::path& f
       .keys([&users](std::string_view name) { return users.key_of(name); })
       .authorizer(authorize)
       .add<JobSubmissionProtocol>(job_tracker,
-                                  {.long_polls = {long_polls.begin(), long_polls.end()}})
+                                  {.on_reader = JobTracker::pure_listings(),
+                                   .long_polls = {long_polls.begin(), long_polls.end()}})
       .add<DashboardProtocol>(dashboard)
       .add<AdminOperationsProtocol>(job_tracker)
       .add<InterTrackerProtocol>(job_tracker, {.reserved = true})

@@ -200,8 +200,9 @@ class Election final : private Term {
     const Candidate::Status status = candidate_->status();
     if (status.own_epoch != epoch_) return;
     link_socket(folder_, socket_of(epoch_));
-    files.publish(published_ = status.all_addresses);
-    has_served_ = true;
+    published_ = status.all_addresses;
+    if (std::exchange(has_served_, true)) return try_to_publish(files, published_);
+    files.publish(published_);
   }
 
   void wait_for_end(AccessFiles& files) override {

@@ -16,7 +16,7 @@
 namespace muster::jobtracker {
 namespace {
 
-/// Commits wait for this long.
+/// Other listings wait for this long.
 constexpr auto time_per_call = std::chrono::milliseconds{10};
 constexpr std::size_t most_read_ahead = 256;
 

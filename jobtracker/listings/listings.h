@@ -1,5 +1,5 @@
-/// The read-only requests. They are answered on the store's thread, without the core: all that the
-/// jobtracker has told anyone is in the store. Each may throw Refusal or StoreError.
+/// The read-only requests. They are answered on the listings' thread, without the core: all that
+/// the jobtracker has told anyone is in the store. Each may throw Refusal or StoreError.
 #pragma once
 
 #include <string>

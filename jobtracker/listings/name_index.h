@@ -2,7 +2,7 @@
 /// store can serve. It is filled as searches reach back, in blocks of neighbouring ids. A job's
 /// name and user never change, so a block goes stale only by holding forgotten jobs.
 ///
-/// The JobTracker owns it, and only the store's thread uses it.
+/// The JobTracker owns it, and only the listings' thread uses it.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 namespace muster::jobtracker {
 namespace {
 
-// One call's work, for which commits wait.
+// One call's work, for which other listings wait.
 constexpr std::size_t records_per_call = 1000;
 constexpr std::size_t item_bytes_per_call = 4 << 20;
 constexpr std::size_t cost_of_item = 50;  ///< Beside its text, in bytes.

@@ -1,5 +1,5 @@
 /// The next tasks of a job in order: those that have a record, merged with those that have none.
-/// It reads one page of records, so it may stop short of the job's end. For the store's thread.
+/// It reads one page of records, so it may stop short of the job's end. For the listings' thread.
 #pragma once
 
 #include <optional>

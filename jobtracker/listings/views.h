@@ -39,7 +39,7 @@ FailureCause cause_of_failure(const JobDefinition& job, const TaskRecord& task, 
 /// The attempt must have started.
 Duration elapsed_of(const AttemptRecord& attempt, Timestamp now);
 
-/// Shows one job's tasks to one user. Lives on the store's thread, for one request.
+/// Shows one job's tasks to one user. Lives on one thread, for one request.
 class TaskViewer {
  public:
   /// Throws Refusal if there is no such job.

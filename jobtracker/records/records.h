@@ -274,6 +274,8 @@ struct AttemptRecord {
   }
 };
 
+inline constexpr std::size_t attempts_per_page = 8;
+
 struct TaskRecord {
   JobId job{};
   TaskIndex index = 0;
@@ -292,7 +294,7 @@ struct TaskRecord {
   std::vector<SessionId> unfit_trackers;  ///< One for each failure that they were to blame for.
   std::uint64_t outgrown = 0;  ///< The highest memory limit after which it was given more.
   std::uint32_t requeues = 0;  ///< Since the last `retry`.
-  /// Only in a row of the store: so many pages of `earlier_attempts` go before `attempts`.
+  /// Only in a commit and in a row of the store: so many stored pages go before `attempts`.
   std::uint32_t attempt_pages = 0;
 
   template <class Archive>

@@ -54,7 +54,7 @@ struct SharedEnv {
 struct ForgottenJob {
   JobId id{};
   ItemListId item_list{};
-  bool succeeded = false;  ///< Then its dependents lose nothing with it, and forget it too.
+  bool succeeded = false;  ///< The dependents that have got the end they waited for forget it too.
 };
 
 /// One transaction. The fields apply in the order in which they stand.
@@ -111,7 +111,7 @@ struct Snapshot {
   std::vector<UserStatus> users;  ///< Filled in by whoever drives the core.
 };
 
-/// Reads what has been committed. Used on the store's thread only; any method may throw.
+/// Reads what has been committed. For one thread, never the core's; any method may throw.
 class RecordReader {
  public:
   virtual ~RecordReader() = default;

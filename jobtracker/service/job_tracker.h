@@ -1,6 +1,6 @@
 /// The jobtracker as its callers see it: one Endpoint that implements the protocols of clients,
 /// admins and tasktrackers. Each method hands its request to the core or, if it only looks, to the
-/// store's thread, and returns at once. lead() owns it.
+/// listings' thread, and returns at once. lead() owns it.
 #pragma once
 
 #include <functional>
@@ -34,6 +34,12 @@ class JobTracker final : public ipc::Endpoint,
 
   JobTracker(ipc::RpcService& service, StoreThread& store, const Users& users, Options options);
   ~JobTracker() override { stop(); }
+
+  /// The methods that any thread may run, so that they need not wait for the core's.
+  static std::vector<std::string> pure_listings() {
+    return {"get_cluster_status", "find_job",  "get_job_status",
+            "get_all_jobs",       "get_tasks", "get_results"};
+  }
 
   ClusterStatus get_cluster_status(Empty request) override;
   ListTrackersReply get_trackers(ListTrackersRequest request) override;

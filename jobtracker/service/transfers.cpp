@@ -235,7 +235,8 @@ GetOutputReply Transfers::get_output(GetOutputRequest request) {
     GetOutputRequest wanted = request;
     wanted.attempt = number;
     return store_
-        .read([user, wanted](StoreReader& store) { return find_attempt(store, user, wanted); })
+        .list(request.job,
+              [user, wanted](StoreReader& store) { return find_attempt(store, user, wanted); })
         .get();
   };
   const FoundAttempt found = find(request.attempt);

@@ -1,6 +1,6 @@
-/// The listings that wait for the store's thread. Each waits in a FIFO line, and the lines are
+/// The listings that wait for their thread. Each waits in a FIFO line, and the lines are
 /// served round-robin, so many requests for one thing do not delay a request for another. Bounded
-/// by count. The StoreThread owns it; any thread may push.
+/// by count. The ListingThread owns it; any thread may push.
 #pragma once
 
 #include <cstddef>

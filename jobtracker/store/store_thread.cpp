@@ -31,18 +31,21 @@ StoreThread::StoreThread(ipc::RpcService& service, std::unique_ptr<Store> store,
     : Endpoint(service, "store"),
       folder_(folder),
       store_(std::move(store)),
-      files_(service, *this, std::move(blobs)) {
+      files_(service, *this, std::move(blobs)),
+      listings_(service, store_->open_beside()) {
   store_->use_outputs(files_.outputs());
 }
 
 StoreThread::~StoreThread() {
-  files_.stop();  // First, since it may be waiting for this thread.
+  listings_.stop();
+  files_.stop();  // It may be waiting for this thread.
   stop();
 }
 
 void StoreThread::on_start() {
   take_reserve();
   files_.start();
+  listings_.start();
 }
 
 std::string StoreThread::no_room_message() const {
@@ -55,20 +58,6 @@ std::filesystem::space_info StoreThread::output_disk() const {
   const std::filesystem::path outputs = folder_ / outputs_name;
   std::error_code unknown;
   return disk_space(!folder_.empty() && exists(outputs, unknown) ? outputs : folder_);
-}
-
-void StoreThread::enqueue_listing(ListingQueue::LineId line, ListingQueue::Listing listing) {
-  const ListingQueue::Pushed pushed = listings_.push(line, std::move(listing));
-  if (pushed == ListingQueue::Pushed::as_first) run_listings();
-  if (pushed == ListingQueue::Pushed::no_room) {
-    throw ipc::Error(ipc::ErrorCode::busy, "too many listings wait for the store; try again");
-  }
-}
-
-void StoreThread::run_listings() {
-  run_async([this] {
-    if (listings_.run_one()) run_listings();
-  });
 }
 
 void StoreThread::take_reserve() {

@@ -1,6 +1,5 @@
 /// The thread that owns the store. It runs rounds and slices of the trash in the order of their
-/// arrival. Listings have their own queue and enter one at a time, so a commit waits for at most
-/// one listing, and each listing sees every earlier commit.
+/// arrival.
 #pragma once
 
 #include <atomic>
@@ -12,7 +11,7 @@
 
 #include "jobtracker/base/remote_errors.h"
 #include "jobtracker/store/blob_thread.h"
-#include "jobtracker/store/listing_queue.h"
+#include "jobtracker/store/listing_thread.h"
 #include "jobtracker/store/write/store.h"
 
 namespace muster::jobtracker {
@@ -34,17 +33,14 @@ class StoreThread final : public ipc::Endpoint {
   /// A Future of `query(StoreReader&)`, with its errors translated by for_caller().
   template <class Query>
   auto read(Query query) {
-    return call_async([this, query = std::move(query)] { return answer(query); });
+    return call_async(
+        [this, query = std::move(query)] { return for_caller([&] { return query(reader()); }); });
   }
 
-  /// The same for a client's listing, which waits in `line`. Refused as busy if too many wait.
+  /// The same for a client's listing: see ListingThread.
   template <class Query>
   auto list(JobId line, Query query) {
-    const ipc::Promise<std::invoke_result_t<Query, StoreReader&>> promise;
-    enqueue_listing(raw(line), [this, promise, query = std::move(query)] {
-      if (!promise.cancelled()) promise.set_from([&] { return answer(query); });
-    });
-    return promise.future();
+    return listings_.list(line, std::move(query));
   }
 
   /// The round is returned so that the thread that made it frees it, which avoids heap contention.
@@ -69,16 +65,10 @@ class StoreThread final : public ipc::Endpoint {
   ipc::Future<bool> empty_trash_of(std::vector<JobId> jobs);
 
  private:
-  template <class Query>
-  std::invoke_result_t<const Query&, StoreReader&> answer(const Query& query) {
-    return for_caller([&] { return query(reader()); });
-  }
   StoreReader& reader() { return *store_; }
 
   void on_start() override;
   void commit(const Changes& changes);
-  void enqueue_listing(ListingQueue::LineId line, ListingQueue::Listing listing);
-  void run_listings();
   // The reserve is disk space that is set aside in a file, and given back when the disk is full:
   // deleting jobs takes a commit, which needs some space before it frees any. On a database
   // server's disk nothing is set aside, and taking the reserve always succeeds.
@@ -91,9 +81,9 @@ class StoreThread final : public ipc::Endpoint {
 
   std::filesystem::path folder_;
   std::unique_ptr<Store> store_;
-  ListingQueue listings_;
   std::atomic<bool> has_room_ = false;  ///< Whether the reserve is held.
   BlobThread files_;
+  ListingThread listings_;
   std::atomic<std::uint64_t> commits_ = 0;
   std::atomic<Duration> commit_time_{};
 };

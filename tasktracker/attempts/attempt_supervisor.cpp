@@ -14,6 +14,7 @@
 #include "common/text/usage_error.h"
 #include "tasktracker/attempts/status_update.h"
 #include "tasktracker/process/attempt_error.h"
+#include "tasktracker/process/attempt_files.h"
 #include "tasktracker/tenants/gpu_devices.h"
 
 namespace muster::tasktracker {
@@ -103,7 +104,8 @@ void AttemptSupervisor::carry_out(const Effects& effects) {
   }
   if (!idle_workers_.empty()) make_room_for(effects.starts);
   for (const StartAttempt& order : effects.starts) start(order);
-  for (const QueueCall& order : effects.queued) queue(order);
+  for (const QueueAttempt& order : effects.queued) queue(order);
+  for (const AttemptId id : effects.closed_queues) launcher_->drop_queue(last_in_line(id));
   for (auto first = effects.checks.begin(); first != effects.checks.end();) {
     const auto end =
         std::find_if(first, first + std::min(checks_at_once, effects.checks.end() - first),
@@ -129,7 +131,9 @@ void AttemptSupervisor::start(const StartAttempt& order) {
   const AttemptId id = order.id;
   Attempt& attempt = attempts_[id];
   try {
-    TaskBuilder::Task task = build(order, attempt, attempt.worker ? &*attempt.worker : nullptr);
+    attempt.tenant = attempt.worker ? attempt.worker->tenant : tenant_of(order.program->owner);
+    if (attempt.worker) attempt.workspace = attempt.worker->workspace;
+    TaskBuilder::Task task = build(order, attempt);
     if (order.program->program.map_reduce) {
       engines_.prepare(order, task.setup, attempt.owner.access,
                        task.job->confined ? attempt.token : "");
@@ -143,7 +147,10 @@ void AttemptSupervisor::start(const StartAttempt& order) {
         attempt.has_dismissed ||
         (!attempt.worker && (need.memory > 0 || !need.named.empty() || !need.shares.empty()));
     if (task.setup.call) prepare_call(order, attempt, task);
+    attempt.takes_queue = !task.sandbox;
     if (!task.sandbox) return start_processes(id, std::move(task));
+    if (order.has_queue)
+      main_thread_.post([this, id] { core_.on_queue_dropped(id, now().instant); });
     SandboxPlan plan = std::move(*task.sandbox);
     sandboxes_.open(id, std::move(plan),
                     [this, id, task = std::move(task)](std::optional<AttemptResult> refusal) {
@@ -157,13 +164,11 @@ void AttemptSupervisor::start(const StartAttempt& order) {
   }
 }
 
-/// Also chooses the attempt's rights and the folder for its files, unless its `worker` has them.
-TaskBuilder::Task AttemptSupervisor::build(const StartAttempt& order, Attempt& attempt,
-                                           const WarmWorker* worker) {
+/// Also takes a workspace for a tenant's attempt, unless it has that of a worker or a queue.
+TaskBuilder::Task AttemptSupervisor::build(const StartAttempt& order, Attempt& attempt) {
   attempt.owner = {order.id, order.store, order.launch.job, order.launch.id};
   attempt.token = fmt::format("{}-{:x}", raw(order.id), random_number());
   TaskBuilder::Placement placement{.token = attempt.token};
-  attempt.tenant = worker ? worker->tenant : tenant_of(order.program->owner);
   if (attempt.tenant) {
     placement.isolation = attempt.tenant->isolation();
     GpuGrant gpus;
@@ -171,10 +176,12 @@ TaskBuilder::Task AttemptSupervisor::build(const StartAttempt& order, Attempt& a
       gpus = grant_gpus(order.units.at(gpu_resource), builder_.gpu_variable());
     }
     placement.gpu_names = std::move(gpus.names);
-    attempt.workspace = worker ? worker->workspace : &attempt.tenant->take_workspace(gpus.devices);
+    if (!attempt.workspace) attempt.workspace = &attempt.tenant->take_workspace(gpus.devices);
   }
   const std::string& folder = attempt.workspace ? attempt.workspace->folder : work_folder_;
-  attempt.owner.file_prefix = placement.file_prefix = fmt::format("{}/{}", folder, raw(order.id));
+  // As DraftLinks needs, it ends as the names of the attempt's staged files do.
+  attempt.owner.file_prefix = placement.file_prefix =
+      fmt::format("{}/{}.{}", folder, raw(order.id), raw(order.launch.id));
   attempt.owner.access = placement.access = FileAccess{attempt.tenant};
   return builder_.build(order, tracker_name_, placement);
 }
@@ -237,8 +244,8 @@ void AttemptSupervisor::end_unstarted(AttemptId id, AttemptResult result) {
 void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
   if (event.used_memory > 0) return core_.on_memory_used(id, event.used_memory);
   Attempt& attempt = attempts_.at(id);
-  if (event.queue_dropped && attempt.worker) {
-    drop_queue(*attempt.worker);
+  if (event.queue_dropped) {
+    drop_queue(attempt);
     core_.on_queue_dropped(id, now().instant);
   }
   if (!event.stale.empty()) {
@@ -252,6 +259,7 @@ void AttemptSupervisor::on_event(AttemptId id, AttemptEvent event) {
     return;
   }
   attempt.token.clear();
+  event.result->requeued = attempt.requeues && !event.left_processes;
   if (!sandboxes_.has(id)) return conclude(id, std::move(event));
   sandboxes_.close(id, std::move(event),
                    [this, id](AttemptEvent end) { conclude(id, std::move(end)); });
@@ -261,7 +269,6 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   Attempt& attempt = attempts_.at(id);
   AttemptEnd end{std::move(event.result.value()), !event.output.empty(), !event.staged.empty(),
                  event.next_starts};
-  end.result.requeued = attempt.requeues && !event.left_processes;
   const bool lost = end.result.state == AttemptState::lost;
   if (lost) spdlog::warn("lost a task of job {}: {}", raw(attempt.owner.job), end.result.error);
   if (event.left_processes || end.result.fault == FaultOf::machine) {
@@ -270,15 +277,15 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   }
   // A user can spoil her own folder, which must not suspend the machine for everyone.
   if (attempt.workspace) end.result.fault = std::min(end.result.fault, FaultOf::machine_for_job);
-  const Workspace* workspace = std::exchange(attempt.workspace, nullptr);
-  if (std::optional<WarmWorker> worker = std::exchange(attempt.worker, {})) {
-    release_worker(id, std::move(*worker), event);
-  } else if (workspace != nullptr) {
-    attempt.tenant->give_back(*workspace);
-  }
+  event.next_starts ? hand_over(attempt) : release_place(id, attempt, event);
   for (const Stream stream : event.dropped) uploader_.discard(attempt.owner, stream);
   attempt.staged = std::move(event.staged);
-  attempt.has_files = end.uploading || end.staged || lost;
+  if (lost) {
+    attempt.left_files = attempt_files(attempt.owner.file_prefix);
+  } else if (end.uploading || end.staged) {
+    for (const Stream stream : all_streams)
+      attempt.left_files.push_back(stream_file(attempt.owner.file_prefix, stream));
+  }
   if (end.uploading) {
     uploader_.finish(attempt.owner, std::move(event.output));
   } else if (attempt.uploads) {
@@ -289,12 +296,22 @@ void AttemptSupervisor::conclude(AttemptId id, AttemptEvent event) {
   core_.on_attempt_ended(id, std::move(end), now().instant);
 }
 
+void AttemptSupervisor::release_place(AttemptId id, Attempt& attempt, const AttemptEvent& end) {
+  drop_queue(attempt);
+  const Workspace* workspace = std::exchange(attempt.workspace, nullptr);
+  if (std::optional<WarmWorker> worker = std::exchange(attempt.worker, {})) {
+    release_worker(id, std::move(*worker), end);
+  } else if (workspace != nullptr) {
+    attempt.tenant->give_back(*workspace);
+  }
+}
+
 void AttemptSupervisor::forget(AttemptId id) {
   const auto node = attempts_.extract(id);
   if (!node) return;  // It was up to date, and never started.
   const Attempt& attempt = node.mapped();
   if (attempt.uploads) uploader_.abandon(id);
-  if (attempt.has_files) committer_.remove(attempt.owner.file_prefix, attempt.owner.access);
+  if (!attempt.left_files.empty()) committer_.remove(attempt.left_files, attempt.owner.access);
 }
 
 void AttemptSupervisor::read_output(const ReadOutput& order) {
@@ -325,7 +342,7 @@ void AttemptSupervisor::on_status_update(const StatusUpdate& update) {
   core_.on_progress(id, attempt.progress);
   if (!update.requeue) return;
   attempt.requeues = true;
-  note_side_effect(id);
+  note_side_effect(id, SideEffect::requeued);
 }
 
 void AttemptSupervisor::on_agent_ready(AgentReport report) {

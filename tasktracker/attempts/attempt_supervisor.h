@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <list>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -53,7 +54,9 @@ class AttemptSupervisor {
   const OutputOwner& owner_of(const std::string& token) const {
     return attempts_.at(attempt_with_token(token)).owner;
   }
-  void note_side_effect(AttemptId id) { launcher_->note_side_effect(id); }
+  void note_side_effect(AttemptId id, SideEffect effect) {
+    launcher_->note_side_effect(id, effect);
+  }
   void on_agent_ready(AgentReport report);
   void on_engine_failure(mapreduce::FailureReport report);
   ipc::Future<GetMapOutputReply> relay(const mapreduce::RelayRequest& request) const {
@@ -69,23 +72,30 @@ class AttemptSupervisor {
     std::string token;  ///< Its task's key to the umbilical. Empty once the attempt has ended.
     TaskProgress progress;
     std::vector<StagedFile> staged;
-    std::optional<Duration> time_limit;  ///< From an Adjustment, which its runner may have missed.
+    std::vector<std::string> left_files;  ///< Those that it may have, once it has ended.
+    std::optional<Duration> time_limit;   ///< From an Adjustment, which its runner may have missed.
+    std::list<AttemptId> queue;           ///< Those that its runner has, to start after it.
+    bool takes_queue = false;
     bool requeues = false;
     bool has_dismissed = false;  ///< Workers were in its way.
     bool uploads = false;
-    bool has_files = false;
   };
 
   // supervised_calls.cpp: what is particular to calls and their workers.
   void make_room_for(const std::vector<StartAttempt>& starts);
   void prepare_call(const StartAttempt& order, Attempt& attempt, TaskBuilder::Task& task);
-  void queue(const QueueCall& order);
-  void drop_queue(WarmWorker& worker);
   void release_worker(AttemptId id, WarmWorker worker, const AttemptEvent& end);
   void dismiss(const WarmWorker& worker);
 
+  // supervised_queues.cpp: attempts that wait at a runner.
+  AttemptId last_in_line(AttemptId running) const;
+  void queue(const QueueAttempt& order);
+  void drop_queue(Attempt& running);
+  /// Gives its worker, its workspace and the rest of its queue to the first of that.
+  void hand_over(Attempt& ended);
+
   void start(const StartAttempt& order);
-  TaskBuilder::Task build(const StartAttempt& order, Attempt& attempt, const WarmWorker* worker);
+  TaskBuilder::Task build(const StartAttempt& order, Attempt& attempt);
   std::shared_ptr<Tenant> tenant_of(const JobOwner& owner);
   void watch_for_idle_tenants();
   void check(std::span<const StartAttempt> spares);
@@ -97,6 +107,7 @@ class AttemptSupervisor {
   AttemptId attempt_with_token(const std::string& token) const;
   void on_event(AttemptId id, AttemptEvent event);
   void conclude(AttemptId id, AttemptEvent event);
+  void release_place(AttemptId id, Attempt& attempt, const AttemptEvent& end);
 
   ipc::Endpoint& owner_;
   ipc::Executor main_thread_;

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "common/os/file_io.h"
-#include "tasktracker/process/attempt_files.h"
 
 namespace muster::tasktracker {
 namespace {
@@ -73,10 +72,9 @@ void Committer::commit(AttemptId id, std::vector<StagedFile> files, FileAccess a
   });
 }
 
-void Committer::remove(std::string file_prefix, FileAccess access) {
-  run_async([prefix = std::move(file_prefix), access = std::move(access)] {
-    access.remove(attempt_files(prefix));
-  });
+void Committer::remove(std::vector<std::string> attempt_files, FileAccess access) {
+  run_async(
+      [files = std::move(attempt_files), access = std::move(access)] { access.remove(files); });
 }
 
 void Committer::after_batch() {

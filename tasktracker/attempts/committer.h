@@ -53,7 +53,7 @@ class Committer final : public ipc::Endpoint {
   ~Committer() override { stop(); }
 
   void commit(AttemptId id, std::vector<StagedFile> files, FileAccess access);
-  void remove(std::string file_prefix, FileAccess access);
+  void remove(std::vector<std::string> attempt_files, FileAccess access);
 
  private:
   struct Renamed {

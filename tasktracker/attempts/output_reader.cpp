@@ -54,9 +54,9 @@ OutputReadResult ReadOutputFile::operator()(FileContext& /*context*/) const {
   OutputReadResult result;
   if (!file_prefix.empty()) {
     const std::filesystem::path own = stream_file(file_prefix, request.stream);
-    result = read_regular_file(own, request);
-    std::error_code ignored;
-    if (!result.found && is_symlink(own, ignored) && !exists(own, ignored)) {
+    const std::filesystem::path draft = draft_behind(own);
+    result = read_regular_file(draft.empty() ? own : draft, request);
+    if (!result.found && !draft.empty()) {
       result.error = "the hidden file that the attempt writes has been removed";
     }
   }

@@ -1,6 +1,5 @@
 // The part of the AttemptSupervisor that is particular to calls. A worker's record lies with the
 // attempt that it serves, and otherwise among the idle ones.
-#include "common/os/system_time.h"
 #include "tasktracker/attempts/attempt_supervisor.h"
 #include "tasktracker/process/attempt_files.h"
 
@@ -24,14 +23,13 @@ void AttemptSupervisor::make_room_for(const std::vector<StartAttempt>& starts) {
 
 void AttemptSupervisor::dismiss(const WarmWorker& worker) {
   launcher_->dismiss(worker.id);
-  committer_.remove(worker.file_prefix, FileAccess{worker.tenant});
+  committer_.remove(attempt_files(worker.file_prefix), FileAccess{worker.tenant});
   if (worker.workspace) worker.tenant->give_back(*worker.workspace);
 }
 
 void AttemptSupervisor::prepare_call(const StartAttempt& order, Attempt& attempt,
                                      TaskBuilder::Task& task) {
-  const bool is_warm = attempt.worker.has_value();
-  if (!is_warm) {
+  if (!attempt.worker) {
     attempt.worker = {.id = WorkerId{raw(order.id)},
                       .job = order.program,
                       .units = order.units,
@@ -43,34 +41,9 @@ void AttemptSupervisor::prepare_call(const StartAttempt& order, Attempt& attempt
   task.setup.call.value().worker = attempt.worker->id;
   task.setup.call.value().folder = sandbox_folder(attempt.worker->file_prefix);
   task.sandbox = attempt.worker->plan_files(order.launch.item);
-  attempt.worker->takes_queue = is_warm && !task.sandbox;
-  if (attempt.worker->takes_queue) return;
-  main_thread_.post([this, id = order.id] { core_.on_queue_dropped(id, now().instant); });
-}
-
-void AttemptSupervisor::queue(const QueueCall& order) {
-  std::optional<WarmWorker>& worker = attempts_.at(order.behind).worker;
-  if (!worker || !worker->takes_queue) return;
-  const AttemptId id = order.call.id;
-  TaskSetup call = build(order.call, attempts_[id], &*worker).setup;
-  call.call.value().worker = worker->id;
-  worker->queue.push_back(id);
-  launcher_->queue(id, std::move(call));
-}
-
-void AttemptSupervisor::drop_queue(WarmWorker& worker) {
-  for (const AttemptId id : std::exchange(worker.queue, {})) attempts_.erase(id);
-  worker.takes_queue = false;
 }
 
 void AttemptSupervisor::release_worker(AttemptId id, WarmWorker worker, const AttemptEvent& end) {
-  if (end.next_starts) {
-    Attempt& next = attempts_.at(worker.queue.front());
-    worker.queue.pop_front();
-    next.worker = std::move(worker);
-    return;
-  }
-  drop_queue(worker);
   if (!end.idle_worker || !core_.keeps_from(id)) return dismiss(worker);
   worker.memory = *end.idle_worker;
   idle_workers_.add(std::move(worker));

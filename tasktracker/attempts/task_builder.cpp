@@ -173,7 +173,7 @@ ReusePlan TaskBuilder::plan_reuse(const PreparedJob& job, const StartAttempt& st
   const Launch& launch = start.launch;
   ReusePlan plan = job.reuse.value().plan(invocation, launch.task, item_of(*start.program, launch),
                                           launch.item.files);
-  if (start.program->array.open) plan.job = job_key(start);
+  if (start.program->array.open) plan.claimant = {job_key(start), launch.task};
   return plan;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
@@ -32,6 +33,22 @@ bool sets_variable(const std::vector<std::string>& entries, std::string_view nam
   return std::ranges::find(entries, name, variable_name) != entries.end();
 }
 
+/// Others that end in PATH, such as CUDA_PATH, name one folder.
+bool is_search_path(std::string_view name) {
+  return matches_any(name, {"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH",
+                            "PYTHONPATH", "PERL5LIB", "R_LIBS", "CLASSPATH", "MANPATH"});
+}
+
+/// The job's folders come first, so that it finds what it would at home.
+void append_folders(std::string& list, const std::string& more) {
+  std::istringstream folders{more};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (folder.empty() || (':' + list + ':').find(':' + folder + ':') != std::string::npos)
+      continue;
+    list += (list.empty() ? "" : ":") + folder;
+  }
+}
+
 void describe_parents(Environment& env, const std::vector<ParentEnd>& parents) {
   const auto word_for = [](State state) { return boost::describe::enum_to_string(state, "ended"); };
   std::vector<std::string> ends;
@@ -42,14 +59,17 @@ void describe_parents(Environment& env, const std::vector<ParentEnd>& parents) {
   env["MUSTER_PARENTS_STATE"] = word_for(parents.front().state);
 }
 
+std::string variable_for(std::string prefix, std::string_view name) {
+  for (const unsigned char c : name) {
+    prefix += std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
+  }
+  return prefix;
+}
+
 }  // namespace
 
 std::string resource_variable(std::string_view resource) {
-  std::string name = "MUSTER_RESOURCE_";
-  for (const unsigned char c : resource) {
-    name += std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
-  }
-  return name;
+  return variable_for("MUSTER_RESOURCE_", resource);
 }
 
 TaskEnvironment::TaskEnvironment(const Options& options)
@@ -81,6 +101,9 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
     if (const auto path = own_.find("LD_LIBRARY_PATH"); path != own_.end()) env.insert(*path);
   } else {
     set_variables(env, program.env);
+    for (const std::string& name : options_.passed) {
+      if (is_search_path(name) && base_.contains(name)) append_folders(env[name], base_.at(name));
+    }
     set_variables(env, fixed_env);
   }
 
@@ -97,11 +120,19 @@ std::vector<std::string> TaskEnvironment::of_job(const JobProgram& job, Isolatio
   if (program.limit_threads.value_or(false) && std::ranges::none_of(thread_variables, is_set)) {
     for (const char* name : thread_variables) env[name] = for_mpi ? "1" : cpus;
   }
+  // Open MPI would start a rank for each core of the machine. More may still be asked for.
+  if (program.limit_threads.value_or(false) && !for_mpi) {
+    env.try_emplace("OMPI_MCA_orte_set_default_slots", cpus);
+    env.try_emplace("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    env.try_emplace("PRTE_MCA_prte_set_default_slots", cpus);
+    env.try_emplace("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+  }
   // Open MPI would bind the ranks of every task to the machine's first cores.
   env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
   env.try_emplace("PRTE_MCA_hwloc_default_binding_policy", "none");
   env["MUSTER_JOB"] = std::to_string(raw(job.job));
   env["MUSTER_CPUS"] = cpus;
+  for (const auto& [key, value] : job.labels) env[variable_for("MUSTER_LABEL_", key)] = value;
   env[umbilical_socket_variable] =
       isolated ? options_.users_umbilical_socket : options_.umbilical_socket;
 

@@ -17,7 +17,8 @@ namespace muster::tasktracker {
 std::string resource_variable(std::string_view resource);
 
 /// Whether release 0.1.0 stored the job; every later submit sets `linger`. Such a job runs as it
-/// did then: with all of the tasktracker's variables, and /bin/sh for a script that names no shell.
+/// did then: with the tasktracker's variables if it has its rights, and /bin/sh for a script that
+/// names no shell.
 inline bool is_from_first_release(const Program& program) { return !program.linger; }
 
 class TaskEnvironment {

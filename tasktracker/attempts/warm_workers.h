@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <list>
 #include <memory>
 #include <optional>
@@ -31,8 +30,6 @@ struct WarmWorker {
   std::string file_prefix;
   std::optional<std::vector<ShippedFile>> call_files;  ///< In its folder, beside the job's.
   std::uint64_t memory = 0;
-  bool takes_queue = false;  ///< Its runner has the call that it is to serve now.
-  std::deque<AttemptId> queue;
 
   /// How to make its folder hold the files of this call, unless it does already.
   std::optional<SandboxPlan> plan_files(const Item& call);

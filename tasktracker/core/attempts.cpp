@@ -51,12 +51,11 @@ void Core::apply(Actions actions, Instant now) {
   for (const JobId job : actions.release) {
     if (kept_.erase(job) > 0) effects_.release.push_back(job);
     with_map_output_.erase(job);
-    with_quick_calls_.erase(job);
   }
   if (actions.forget_programs) {
     programs_.clear();
     map_sources_.clear();
-    failures_in_a_row_.clear();
+    histories_.clear();
   }
   for (JobProgram& program : actions.programs) {
     const JobId job = program.job;
@@ -65,6 +64,8 @@ void Core::apply(Actions actions, Instant now) {
   for (Launch& launch : actions.launches) accept(std::move(launch), now);
   for (const LaunchId launch : actions.give_back) {
     Attempt* attempt = find(launch);
+    if (attempt && attempt->stage == Stage::queued)
+      attempt->is_recalled = queued_is_unwanted_ = true;
     if (attempt && attempt->stage == Stage::waiting) give_back(*attempt, now);
   }
   on_kills(actions.kills, now);
@@ -172,6 +173,8 @@ void Core::give_back(Attempt& attempt, Instant now) {
 
 void Core::interrupt(Attempt& attempt, Interruption why, Duration grace) {
   attempt.interruption = std::max(attempt.interruption, why);
+  attempt.grace = grace;
+  queued_is_unwanted_ |= attempt.stage == Stage::queued;
   effects_.stops.push_back({attempt.id, grace});
 }
 
@@ -223,9 +226,7 @@ void Core::start(Attempt& attempt, Instant now) {
         attempt.need.cpus, gpus == attempt.units.end() ? std::vector<std::string>{} : gpus->second);
   }
   effects_.starts.push_back(order_for(attempt, attempt));
-  if (with_quick_calls_.contains(attempt.launch.job)) {
-    queues_[attempt.id].files = attempt.launch.item.files;
-  }
+  effects_.starts.back().has_queue = open_queue(attempt);
   mark_running(attempt, now);
 }
 
@@ -247,7 +248,9 @@ void Core::mark_running(Attempt& attempt, Instant now) {
   ++running_by_job_[attempt.launch.job];
   attempt.launch.item = {};
   attempt.sources.reset();
-  if (attempt.interruption != Interruption::disowned) report(attempt, now + report_delay);
+  if (attempt.interruption == Interruption::disowned) return;
+  // If its end will not share the report, that may as well go with the heartbeat that is due now.
+  report(attempt, pace_of(attempt) == Pace::slow ? now : now + report_delay);
 }
 
 void Core::on_up_to_date(AttemptId id, AttemptResult result, Instant now) {
@@ -265,7 +268,10 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   if (!attempt || attempt->stage != Stage::running) return;
   --running_;
   if (--running_by_job_.at(attempt->launch.job) == 0) running_by_job_.erase(attempt->launch.job);
-  if (!pass_on_room(*attempt, end.next_starts, now)) {
+  if (end.next_starts) {
+    pass_on_room(*attempt, now);
+  } else {
+    on_queue_dropped(id, now);
     ledger_.give_back(attempt->need, attempt->units, attempt->launch.shared_units);
     if (cpu_picker_) cpu_picker_->give_back(attempt->cpus);
   }
@@ -285,7 +291,7 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
     attempt->on_hold = true;
     holds_.emplace(now + hold, id);
   }
-  count_failures(*attempt, now);
+  learn_from(*attempt, now);
   if (end.uploading) {
     attempt->stage = Stage::uploading;
   } else {
@@ -293,13 +299,21 @@ void Core::on_attempt_ended(AttemptId id, AttemptEnd end, Instant now) {
   }
 }
 
+Core::Pace Core::pace_of(const Attempt& attempt) const {
+  const auto history = histories_.find(attempt.launch.job);
+  return history == histories_.end() ? Pace::middling : history->second.pace;
+}
+
 /// Gives a job's spares back after many failures in a row. On a broken machine they would all fail
 /// before the jobtracker learned of the first.
-void Core::count_failures(const Attempt& attempt, Instant now) {
-  const JobId job = attempt.launch.job;
-  if (attempt.result.state == AttemptState::succeeded) failures_in_a_row_.erase(job);
-  if (attempt.result.state != AttemptState::failed) return;
-  if (++failures_in_a_row_[job] < options_.info.capacity.cpus + 4) return;
+void Core::learn_from(const Attempt& ended, Instant now) {
+  const JobId job = ended.launch.job;
+  JobHistory& history = histories_[job];
+  history.pace = ended.elapsed >= shortest_held_attempt ? Pace::slow : Pace::middling;
+  if (ended.elapsed <= longest_quick_attempt) history.pace = Pace::quick;
+  if (ended.result.state == AttemptState::succeeded) history.failures_in_a_row = 0;
+  if (ended.result.state != AttemptState::failed) return;
+  if (++history.failures_in_a_row < options_.info.capacity.cpus + 4) return;
   for (auto next = spares_.begin(); next != spares_.end();) {
     Attempt& spare = *find(*next++);
     if (spare.launch.job == job) give_back(spare, now);

@@ -19,7 +19,7 @@ Effects Core::advance(Instant now) {
   end_holds(now);
   expire_waiting(now);
   start_waiting(now);
-  fill_queues();
+  tend_queues();
   if (stopping_) advance_shutdown(now);
   if (!effects_.exit) {
     if (link_.state() == Link::State::down && now >= link_.redial_at()) register_now(now);
@@ -41,6 +41,7 @@ void Core::register_now(Instant now) {
   }
   programs_.clear();
   map_sources_.clear();
+  histories_.clear();
   given_back_.clear();  // A launch that is not listed counts as given back.
   for (const auto& [id, attempt] : attempts_) {
     if (attempt.interruption == Interruption::disowned) continue;
@@ -66,7 +67,6 @@ void Core::start_new_session(Instant now) {
   for (auto next = attempts_.begin(); next != attempts_.end();) disown((next++)->second);
   for (const JobId job : std::exchange(kept_, {})) effects_.release.push_back(job);
   with_map_output_.clear();
-  with_quick_calls_.clear();
   options_.previous_session = std::exchange(session_, SessionId{random_() | 1});
   store_ = {};
   lose_link(now);

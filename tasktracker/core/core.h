@@ -38,6 +38,8 @@ inline constexpr Duration sigterm_hold = std::chrono::seconds{1};
 /// results are held briefly too, except those of attempts so short that the delay would show.
 inline constexpr Duration result_hold = std::chrono::milliseconds{250};
 inline constexpr Duration shortest_held_attempt = std::chrono::milliseconds{500};
+/// After an attempt that took no longer than this, its job's spares are queued at the runner.
+inline constexpr Duration longest_quick_attempt = std::chrono::milliseconds{4};
 inline constexpr Duration progress_period = std::chrono::seconds{1};
 
 /// How long to retry a name that is taken: the jobtracker needs a moment to see that the previous
@@ -78,7 +80,7 @@ class Core {
   void on_node_ready(AttemptId id, NodeContact contact, Instant now);
   /// Ends a spare with that result, unless it has started or gone meanwhile.
   void on_up_to_date(AttemptId id, AttemptResult result, Instant now);
-  /// The calls that were queued behind this one will not start there.
+  /// The attempts that were queued behind this one will not start there.
   void on_queue_dropped(AttemptId id, Instant now);
   void on_attempt_ended(AttemptId id, AttemptEnd end, Instant now);
   /// `error` is empty if all of the output is stored. Otherwise a success becomes `instead`.
@@ -129,6 +131,7 @@ class Core {
     Resources need;
     Stage stage = Stage::waiting;
     Interruption interruption = Interruption::none;
+    Duration grace{};  ///< Of its last interruption.
     Instant arrived;
     Instant started;
     Duration elapsed{};
@@ -137,6 +140,7 @@ class Core {
     std::optional<Duration> time_limit;  ///< As an Adjustment has set it before its start.
     std::optional<NodeContact> contact;
     bool has_met = false;
+    bool is_recalled = false;  ///< While it was queued, the jobtracker asked for it back.
     AttemptResult result;
     bool staged = false;
     bool on_hold = false;  ///< See `sigterm_hold` and `result_hold`.
@@ -145,10 +149,19 @@ class Core {
     Instant next_progress_report;
   };
 
-  /// The calls that wait behind one that runs.
-  struct CallQueue {
-    std::vector<ShippedFile> files;  ///< Those that their worker has.
-    std::deque<AttemptId> calls;
+  /// The attempts that wait behind one that runs.
+  struct RunnerQueue {
+    std::vector<ShippedFile> files;  ///< The item's own, which all of them must share.
+    std::deque<AttemptId> attempts;
+    bool is_closed = false;  ///< Its runner has been asked to drop it.
+  };
+
+  enum class Pace : std::uint8_t { middling, quick, slow };
+
+  /// How a job's last attempts have gone here.
+  struct JobHistory {
+    Pace pace = Pace::middling;
+    std::uint32_t failures_in_a_row = 0;
   };
 
   struct Stopping {
@@ -189,11 +202,16 @@ class Core {
   void drop_output(Attempt& attempt, AttemptState state, std::string error);
   void finish(Attempt& attempt, Instant now);
   void end_holds(Instant now);
-  void count_failures(const Attempt& attempt, Instant now);
+  void learn_from(const Attempt& ended, Instant now);
+  Pace pace_of(const Attempt& attempt) const;
 
-  // call_queues.cpp: quick calls, which go to their worker ahead of their turn.
-  void fill_queues();
-  bool pass_on_room(const Attempt& ended, bool next_starts, Instant now);
+  // runner_queues.cpp: quick attempts, which go to their runner ahead of their turn.
+  /// Returns whether it is worth one.
+  bool open_queue(const Attempt& attempt);
+  void tend_queues();
+  void fill_queue(const Attempt& running, RunnerQueue& queue);
+  /// To the first attempt of its queue, which has started.
+  void pass_on_room(const Attempt& ended, Instant now);
 
   // reports.cpp: what is reported to the jobtracker, and when.
   void report(const Attempt& attempt, Instant due);
@@ -220,15 +238,16 @@ class Core {
 
   std::unordered_map<JobId, std::shared_ptr<const JobProgram>> programs_;
   std::unordered_map<JobId, std::shared_ptr<const std::vector<MapSource>>> map_sources_;
-  std::unordered_map<JobId, std::uint32_t> failures_in_a_row_;
+  std::unordered_map<JobId, JobHistory> histories_;
   std::uint64_t last_id_ = 0;
   std::map<AttemptId, Attempt> attempts_;  ///< In order of arrival, as are all sets of AttemptId.
   std::unordered_map<LaunchId, AttemptId> by_launch_;  ///< All but the disowned.
   std::set<AttemptId> waiting_;
   std::set<AttemptId> spares_;
   std::set<std::pair<Instant, AttemptId>> holds_;  ///< Held results, by the hold's end.
-  std::map<AttemptId, CallQueue> queues_;          ///< By the call that runs.
-  std::set<JobId> with_quick_calls_;
+  std::map<AttemptId, RunnerQueue> queues_;        ///< By the attempt that runs.
+  std::size_t queued_ = 0;
+  bool queued_is_unwanted_ = false;  ///< One has been interrupted or recalled.
   std::size_t running_ = 0;
   std::unordered_map<JobId, std::uint64_t> running_by_job_;
   /// The jobs whose map output or workers are kept here: from a launch until `Actions::release`.

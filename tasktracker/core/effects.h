@@ -26,12 +26,13 @@ struct StartAttempt {
   Units units;
   CpuList cpus;                          ///< To pin it to.
   std::optional<Instant> tracker_stops;  ///< By its own time limit.
+  bool has_queue = false;  ///< Others may be queued behind it, until Core::on_queue_dropped().
 };
 
-/// A call that its worker takes straight after those before it, in the room of the one that runs.
-struct QueueCall {
+/// An attempt that a runner takes straight after those before it, in the room of the one that runs.
+struct QueueAttempt {
   AttemptId behind{};
-  StartAttempt call;
+  StartAttempt start;
 };
 
 /// SIGTERM, then SIGKILL. May be repeated with a shorter grace.
@@ -60,7 +61,7 @@ struct AttemptEnd {
   AttemptResult result;      ///< `killed` if a StopAttempt ended it, for any reason.
   bool uploading = false;    ///< Core::on_uploaded() will follow.
   bool staged = false;       ///< It wrote files that wait for a commit.
-  bool next_starts = false;  ///< The first call of its queue does. Otherwise the queue is dropped.
+  bool next_starts = false;  ///< The first of its queue does. Otherwise the queue is dropped.
 };
 
 enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name_taken, refused };
@@ -69,8 +70,9 @@ enum class StopReason : std::uint8_t { signal, shut_down, idle, time_limit, name
 struct Effects {
   std::vector<JobId> release;        ///< Their map output and their idle workers go.
   std::vector<StartAttempt> starts;  ///< Each must get a Core::on_attempt_ended().
-  std::vector<QueueCall> queued;
-  std::vector<StartAttempt> checks;  ///< Spares that may get a Core::on_up_to_date() instead.
+  std::vector<QueueAttempt> queued;
+  std::vector<AttemptId> closed_queues;  ///< Those behind these attempts are to be dropped.
+  std::vector<StartAttempt> checks;      ///< Spares that may get a Core::on_up_to_date() instead.
   std::vector<MeetNodes> meetings;
   std::vector<AdjustAttempt> adjustments;
   std::vector<StopAttempt> stops;

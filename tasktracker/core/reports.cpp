@@ -22,7 +22,8 @@ void Core::report_by(Instant due) { reports_due_ = std::min(reports_due_.value_o
 
 void Core::on_progress(AttemptId id, TaskProgress progress) {
   Attempt* attempt = find(id);
-  if (!attempt || attempt->stage != Stage::running) return;
+  // A queued attempt may speak before the news of its start is here.
+  if (!attempt || (attempt->stage != Stage::running && attempt->stage != Stage::queued)) return;
   attempt->progress = std::move(progress);
   progress_due_.emplace(attempt->next_progress_report, id);
 }
@@ -40,8 +41,9 @@ bool Core::reports_are_due(Instant now) const {
   // Results are batched while spares last, but must bring the next spares in time. So they are sent
   // once half of the spares are used up, or a slot is idle.
   if (unreported_ends_ == 0) return false;
-  return unreported_ends_ >= spares_.size() ||
-         (ledger_.cpus() > 0 && !waits_for_its_job(attempts_.at(*spares_.begin()).launch));
+  if (unreported_ends_ >= spares_.size() + queued_) return true;
+  return ledger_.cpus() > 0 &&
+         (spares_.empty() || !waits_for_its_job(attempts_.at(*spares_.begin()).launch));
 }
 
 void Core::send_heartbeats(Instant now) {

@@ -7,6 +7,7 @@
 #include <pwd.h>
 #include <spdlog/spdlog.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/cluster/access_file.h"
@@ -113,6 +114,24 @@ bool can_read_owners_key(const std::vector<fs::path>& secret) {
   });
 }
 
+/// The person's account that owns the key to the cluster, or "". To start a tasktracker with sudo
+/// must not make that cluster's admins root.
+std::string holder_of_key(const ClusterFlags& cluster, const SharingOptions& flags) {
+  const fs::path named = named_access_file(cluster);
+  const fs::path key = named.empty() ? cluster_dir(cluster.dir) : named;
+  struct stat file{};
+  if (::stat(key.c_str(), &file) != 0 || !is_persons_uid(file.st_uid)) return {};
+  try {
+    const passwd* holder = ::getpwuid(file.st_uid);
+    if (holder == nullptr) throw std::runtime_error("that uid has no account");
+    return allowed_account(std::string{holder->pw_name}, flags.allowed_accounts).name;
+  } catch (const std::runtime_error& error) {
+    throw UsageError(
+        fmt::format("admins' jobs would run as the owner of {}, but {}; or give --run-as",
+                    quote(key.native()), error.what()));
+  }
+}
+
 void give_up_root(const Account& account) {
   become(account);
   ::prctl(PR_SET_DUMPABLE, 1);  // As if it had been started so: /proc/self is its own.
@@ -170,6 +189,11 @@ SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
 
   std::optional<Account> own;
   if (!flags.run_as.empty()) own = find_account(flags.run_as);
+  if (is_root && !own) {
+    setup.admins_account = holder_of_key(cluster, flags);
+    spdlog::info("the jobs of admins who have no account run as {}",
+                 setup.admins_account.empty() ? "root" : setup.admins_account);
+  }
   setup.users_folder = choose_users_folder(work_dir, is_root);
   const SpawnerSettings settings{.users_folder = setup.users_folder,
                                  .daemon_uid = own ? own->uid : ::geteuid(),

@@ -35,6 +35,7 @@ struct SharingSetup {
   Sharing sharing;
   ConfinedView view;
   std::filesystem::path users_folder;
+  std::string admins_account;            ///< Empty if their jobs have the daemon's rights.
   std::unique_ptr<SpawnerLink> spawner;  ///< Null if every task has the daemon's rights.
 };
 

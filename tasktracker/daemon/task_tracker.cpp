@@ -49,7 +49,7 @@ ipc::Server TaskTracker::serve_umbilical(const ipc::Address& address) {
 
 ipc::Future<TaskCallReply> TaskTracker::call_jobtracker(UmbilicalCall request) {
   const OutputOwner& attempt = attempts_.owner_of(request.token);
-  attempts_.note_side_effect(attempt.attempt);
+  attempts_.note_side_effect(attempt.attempt, SideEffect::changed_a_job);
   const ipc::Promise<TaskCallReply> promise;
   jobtracker_
       .async<&InterTrackerProtocol::relay_task_call>(
@@ -89,7 +89,7 @@ void TaskTracker::on_start() {
 
 void TaskTracker::after_batch() {
   Effects effects = core_.advance(now().instant);
-  if (!effects.starts.empty()) restore_work_folder();
+  if (!effects.starts.empty() || !effects.queued.empty()) restore_work_folder();
   attempts_.carry_out(effects);
   if (effects.registration) send(std::move(*effects.registration));
   for (Heartbeat& heartbeat : effects.heartbeats) send(std::move(heartbeat));
@@ -178,6 +178,12 @@ void TaskTracker::on_registered(std::uint64_t link, const RegisterReply& reply) 
   jobtracker_ = jobtracker_.with_timeout(reply.interval + reply_timeout);
   folder_.record_session(session);
   attempts_.on_registered(reply, location.target, jobtracker_.address());
+  // It would refuse some of our results, and not say whose a job is.
+  if (reply.feature_level < current_feature_level) {
+    return give_up(
+        {refused, fmt::format("the jobtracker {} is of an older release; upgrade it first",
+                              location.description)});
+  }
   if (!only_user.empty() && !reply.personal_to.empty() && only_user != reply.personal_to) {
     return give_up(
         {bad_usage, fmt::format("--only-user: this is the access file of {}, which serves "

@@ -20,6 +20,8 @@ constexpr uid_t nobody_id = 65534;
 
 }  // namespace
 
+bool is_persons_uid(uid_t uid) { return uid >= first_ordinary_uid && uid != nobody_id; }
+
 Account find_account(const std::string& name) {
   const passwd* entry = ::getpwnam(name.c_str());
   if (entry == nullptr) {
@@ -39,8 +41,8 @@ Account allowed_account(const std::string& name, const std::vector<std::string>&
     throw std::runtime_error(
         fmt::format("the account {} is root, which no user's task runs as", muster::quote(name)));
   }
-  const bool is_ordinary = account.uid >= first_ordinary_uid && account.uid != nobody_id;
-  if (allowed.empty() ? is_ordinary : std::ranges::count(allowed, name) > 0) return account;
+  if (allowed.empty() ? is_persons_uid(account.uid) : std::ranges::count(allowed, name) > 0)
+    return account;
   throw std::runtime_error(
       fmt::format("this tasktracker runs no tasks as {}{}; its operator can add --allow-account",
                   muster::quote(name), allowed.empty() ? ", which is a system account" : ""));

@@ -26,6 +26,8 @@ Account allowed_account(const std::string& name, const std::vector<std::string>&
 
 /// For confined tasks of a root tasktracker. It owns nothing and is in no group.
 Account nobody();
+/// Neither root, nor a service, nor `nobody`.
+bool is_persons_uid(uid_t uid);
 
 /// For good.
 void become(const Account& account);

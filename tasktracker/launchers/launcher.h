@@ -37,9 +37,11 @@ class Launcher {
   /// With no `workspace`, the attempt has the daemon's rights.
   virtual void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
                      const Workspace* workspace) = 0;
-  /// A call to start straight after those that its worker has. The events of those say whether it
-  /// does, and only then does it get any.
-  virtual void queue(AttemptId id, TaskSetup call) = 0;
+  /// An attempt of the same job, to start as soon as `behind` has ended, which runs or is the last
+  /// in a queue. The events of those before it say whether it does, and only then does it get any.
+  virtual void queue(AttemptId id, TaskSetup task, AttemptId behind) = 0;
+  /// Nothing more starts from the queue that ends with this attempt, once an event says so.
+  virtual void drop_queue(AttemptId last) = 0;
   /// No attempt runs in it, and none will.
   virtual void close(const Workspace& workspace) = 0;
 
@@ -47,7 +49,7 @@ class Launcher {
   /// once it is gone. Ignores any other worker.
   virtual void dismiss(WorkerId worker) = 0;
 
-  // These ignore an attempt that is not running.
+  // These ignore an attempt that its runner is not running.
 
   /// SIGTERM, then SIGKILL after `grace`. May be repeated with a shorter grace.
   virtual void stop(AttemptId id, Duration grace) = 0;
@@ -57,8 +59,7 @@ class Launcher {
   virtual void meet(AttemptId id, std::vector<NodeContact> nodes) = 0;
   /// Drops the stream's spool file, and fails the attempt.
   virtual void refuse_output(AttemptId id, RefusedOutput refused) = 0;
-  /// The task is changing a job, so a later one must do that again and cannot be up to date.
-  virtual void note_side_effect(AttemptId id) = 0;
+  virtual void note_side_effect(AttemptId id, SideEffect effect) = 0;
 };
 
 }  // namespace muster::tasktracker

@@ -150,30 +150,36 @@ void RunnerPool::start(AttemptId id, const std::shared_ptr<const JobSetup>& job,
   runner.held.push_back(std::move(request));
 }
 
-void RunnerPool::queue(AttemptId id, TaskSetup call) {
+void RunnerPool::queue(AttemptId id, TaskSetup task, AttemptId behind) {
   const std::lock_guard lock{mutex_};
-  const auto found = with_worker_.find(call.call.value().worker);
-  if (found == with_worker_.end()) return;
+  const auto found = busy_.find(behind);
+  if (found == busy_.end()) return;
   Handle& runner = runners_.at(found->second);
-  if (!runner.attempt || !runner.queue_is_open) return;
+  if (!runner.queue_is_open) return;
   runner.queue.push_back(id);
-  RunnerRequest request{.attempt = raw(id), .queue = std::move(call)};
+  busy_.emplace(id, found->second);
+  RunnerRequest request{.attempt = raw(id), .queue = std::move(task)};
   if (runner.held.empty()) return send(runner, request);
   runner.held.push_back(std::move(request));
+}
+
+void RunnerPool::clear_queue(Handle& runner) {
+  for (const AttemptId id : std::exchange(runner.queue, {})) busy_.erase(id);
+  runner.queue_is_open = false;
 }
 
 void RunnerPool::end_attempt(Handle& runner, const AttemptEvent& end) {
   const Key key = runner.channel.descriptor();
   if ((end.idle_worker && !runner.worker) ||
-      (end.next_starts && (!end.idle_worker || runner.queue.empty()))) {
+      (end.next_starts && ((runner.worker && !end.idle_worker) || runner.queue.empty()))) {
     throw std::runtime_error("a runner reports what it cannot have done");
   }
   busy_.erase(std::exchange(runner.attempt, {}).value());
   if (end.next_starts) {
-    busy_.emplace(runner.attempt.emplace(runner.queue.front()), key);
+    runner.attempt = runner.queue.front();
     return runner.queue.pop_front();
   }
-  runner.queue.clear();
+  clear_queue(runner);
   if (end.idle_worker) return;
   if (const auto worker = std::exchange(runner.worker, {})) with_worker_.erase(*worker);
   idle_[runner.workspace].push_back(key);
@@ -302,10 +308,7 @@ bool RunnerPool::receive_events(Handle& runner, Events& received) {
       continue;
     }
     const AttemptId id = runner.attempt.value();
-    if (event->queue_dropped) {
-      runner.queue.clear();
-      runner.queue_is_open = false;
-    }
+    if (event->queue_dropped) clear_queue(runner);
     if (event->result) end_attempt(runner, *event);
     const bool retires = event->left_processes;
     received.emplace_back(id, std::move(*event));
@@ -325,7 +328,8 @@ void RunnerPool::fail_start(Handle& runner, const HelperReply& failure, Events& 
 }
 
 void RunnerPool::drop_runner(Key key) {
-  const Handle& runner = runners_.at(key);
+  Handle& runner = runners_.at(key);
+  clear_queue(runner);
   if (runner.attempt) {
     lost_.push_back(*runner.attempt);
     busy_.erase(*runner.attempt);

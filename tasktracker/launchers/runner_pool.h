@@ -43,7 +43,8 @@ class RunnerPool final : public Launcher {
   /// `job` is sent only to a runner whose last task had another.
   void start(AttemptId id, const std::shared_ptr<const JobSetup>& job, TaskSetup task,
              const Workspace* workspace) override;
-  void queue(AttemptId id, TaskSetup call) override;
+  void queue(AttemptId id, TaskSetup task, AttemptId behind) override;
+  void drop_queue(AttemptId last) override { send(last, {.drop_queue = true}); }
   void close(const Workspace& workspace) override;
   void dismiss(WorkerId worker) override;
   void stop(AttemptId id, Duration grace) override { send(id, {.stop = grace}); }
@@ -56,7 +57,9 @@ class RunnerPool final : public Launcher {
   void refuse_output(AttemptId id, RefusedOutput refused) override {
     send(id, {.refused = std::move(refused)});
   }
-  void note_side_effect(AttemptId id) override { send(id, {.side_effect = true}); }
+  void note_side_effect(AttemptId id, SideEffect effect) override {
+    send(id, {.side_effect = effect});
+  }
 
  private:
   /// A runner's key in the epoll set: the descriptor of its socket.
@@ -82,6 +85,7 @@ class RunnerPool final : public Launcher {
   void send(AttemptId id, RunnerRequest request);
   void send(Handle& runner, const RunnerRequest& request);
   void end_attempt(Handle& runner, const AttemptEvent& end);
+  void clear_queue(Handle& runner);
   void end_dismissal(Key key);
   void send_held();
   void watch(int operation, int descriptor, std::uint32_t events, std::int64_t key) const;
@@ -106,9 +110,9 @@ class RunnerPool final : public Launcher {
   std::map<const Workspace*, std::vector<Key>> idle_;
   std::map<WorkerId, Key> with_worker_;
   std::set<Key> dismissing_;
-  std::map<AttemptId, Key> busy_;
-  std::set<pid_t> inherited_;  ///< Children that predate our exec, or that we may not kill.
-  bool sweeping_ = false;      ///< A runner died, and its processes may still live.
+  std::map<AttemptId, Key> busy_;  ///< By the attempts that run or are queued.
+  std::set<pid_t> inherited_;      ///< Children that predate our exec, or that we may not kill.
+  bool sweeping_ = false;          ///< A runner died, and its processes may still live.
   std::vector<AttemptId> lost_;
 
   std::thread thread_;

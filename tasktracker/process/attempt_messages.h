@@ -82,16 +82,9 @@ struct NodeSetup {
   }
 };
 
-/// Of a task whose job gets its items bit by bit, so that no submit has compared all their paths.
-struct PathClaimant {
-  std::string job;
-  TaskNumber task = 0;
-
-  template <class Archive>
-  void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(job) & BOOST_NVP(task);
-  }
-};
+/// What a running task has done beyond its files, so that no later one may count as up to date.
+enum class SideEffect : std::uint8_t { changed_a_job, requeued };
+BOOST_DESCRIBE_ENUM(SideEffect, changed_a_job, requeued)
 
 struct TaskSetup {
   std::vector<std::string> argv;
@@ -180,8 +173,8 @@ struct AttemptEvent {
   std::uint64_t used_memory = 0;  ///< If set, the event says only that the peak has grown to this.
   /// With a result: its worker waits for the next call, and holds so much memory.
   std::optional<std::uint64_t> idle_worker;
-  bool next_starts = false;  ///< With that: the first call of the queue does. Otherwise none will.
-  bool queue_dropped = false;   ///< The event says only that no call will start after this one.
+  bool next_starts = false;    ///< With a result: the first of the queue does. Otherwise none will.
+  bool queue_dropped = false;  ///< The event says only that nothing will start after this one.
   bool worker_is_gone = false;  ///< Of no attempt: the answer to `RunnerRequest::dismiss_worker`.
 
   template <class Archive>

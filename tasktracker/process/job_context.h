@@ -7,6 +7,7 @@
 
 #include "common/os/file_io.h"
 #include "common/os/spawn.h"
+#include "tasktracker/process/attempt_files.h"
 #include "tasktracker/process/attempt_messages.h"
 
 namespace muster::tasktracker {
@@ -26,6 +27,7 @@ class JobContext {
   /// The job's stdin, opened for one task alone. Nothing if the job has none.
   Descriptor open_input();
   int null();
+  DraftLinks& draft_links() { return draft_links_; }
 
   /// A pipe that no task has had, whose reading end does not block.
   Pipe take_pipe();
@@ -36,6 +38,7 @@ class JobContext {
   JobSetup setup_;
   std::vector<ResourceLimit> limits_;
   Descriptor null_;
+  DraftLinks draft_links_;
   Descriptor input_;
   std::vector<Pipe> fresh_pipes_;
 };

@@ -101,7 +101,8 @@ fs::path draft_of(const fs::path& file, const std::string& draft_id, Stream stre
          fmt::format("{}{}.{}", draft_prefix, draft_id, stream == Stream::out ? "out" : "err");
 }
 
-OpenOutput stage_output(const fs::path& file, const fs::path& draft, const fs::path& stream_file) {
+OpenOutput stage_output(const fs::path& file, const fs::path& draft, const fs::path& stream_file,
+                        DraftLinks& links) {
   const std::optional<struct statx> old = writable_file(file);
   if (old && S_ISCHR(old->stx_mode)) return {open_for_writing(file, 0, file)};
   const fs::path folder = file.parent_path();
@@ -110,9 +111,7 @@ OpenOutput stage_output(const fs::path& file, const fs::path& draft, const fs::p
     return {in_work_folder(open), StagedFile{stream_file, file, true}};
   }
   if (!old) make_folder(folder);
-  in_work_folder([&] {
-    if (::symlink(draft.c_str(), stream_file.c_str()) != 0) throw_errno("write", stream_file);
-  });
+  in_work_folder([&] { links.make(stream_file, draft); });
   Descriptor descriptor = open_for_writing(draft, O_CREAT | O_EXCL, file);
   const bool in_place = old && !copy_permissions(descriptor.get(), *old, file);
   return {std::move(descriptor), StagedFile{draft, file, in_place}};

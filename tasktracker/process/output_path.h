@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/os/file_io.h"
+#include "tasktracker/process/attempt_files.h"
 #include "tasktracker/process/attempt_messages.h"
 
 namespace muster::tasktracker {
@@ -33,7 +34,7 @@ std::filesystem::path draft_of(const std::filesystem::path& file, const std::str
 
 /// Makes `draft`, and the folders that it needs. `stream_file` is made to lead to it.
 OpenOutput stage_output(const std::filesystem::path& file, const std::filesystem::path& draft,
-                        const std::filesystem::path& stream_file);
+                        const std::filesystem::path& stream_file, DraftLinks& links);
 
 Descriptor open_log(const std::string& path);
 

@@ -28,12 +28,13 @@ FaultOf fault_for(std::uint64_t size, const std::filesystem::space_info& disk) {
 OutputSink::OutputSink(Stream stream, std::string file_prefix)
     : file_prefix_(std::move(file_prefix)), extent_{.stream = stream} {}
 
-void OutputSink::redirect(const OutputTarget& target, const std::string& draft_id) {
+void OutputSink::redirect(const OutputTarget& target, const std::string& draft_id,
+                          DraftLinks& links) {
   redirected_ = target.discarded || !target.file.empty();
   if (target.file.empty()) return;
   name_ = target.file;
   OpenOutput opened = stage_output(name_, draft_of(name_, draft_id, extent_.stream),
-                                   stream_file(file_prefix_, extent_.stream));
+                                   stream_file(file_prefix_, extent_.stream), links);
   file_ = std::move(opened.descriptor);
   staged_ = std::move(opened.staged);
 }

@@ -10,7 +10,6 @@
 #include "common/os/file_io.h"
 #include "tasktracker/process/attempt_messages.h"
 #include "tasktracker/process/output_path.h"
-#include "tasktracker/reuse/run_record.h"
 
 namespace muster::tasktracker {
 
@@ -20,7 +19,7 @@ class OutputSink {
   OutputSink(Stream stream, std::string file_prefix);
 
   /// Writes a staged file for the target's file instead, or nothing if the target is `none`.
-  void redirect(const OutputTarget& target, const std::string& draft_id);
+  void redirect(const OutputTarget& target, const std::string& draft_id, DraftLinks& links);
 
   void write(std::string_view bytes);
   void close();

@@ -29,7 +29,7 @@
 namespace muster::tasktracker {
 namespace {
 
-/// Calls that are queued wait no longer than this for the one that runs.
+/// Attempts that are queued wait no longer than this for the one that runs.
 constexpr Duration queue_patience = std::chrono::milliseconds{10};
 constexpr int idle_worker_period_ms = 1000;
 constexpr Duration worker_exit_grace = std::chrono::milliseconds{500};
@@ -79,7 +79,11 @@ class Runner {
   void read_requests(Instant now);
   void start(std::uint64_t id, TaskSetup task, Instant now);
   void advance_attempt(Instant now);
+  void report_progress(Instant now);
+  bool may_take_next(const AttemptEvent& end) const;
+  void end_attempt();
   void close_queue();
+  void drop_queue();
   bool reap_idle_children();
   bool idle_worker_has_grown() const;
   void dismiss_worker();
@@ -167,17 +171,13 @@ void Runner::read_requests(Instant now) {
       ::umask(request->job->process.umask.value_or(own_umask_));
       job_.emplace(std::move(*request->job));
     }
-    if (request->start) {
-      TaskSetup& task = *request->start;
-      away_ = !job_.value().setup().cwd.empty() || !task.cwd.empty() || !task.sandbox.empty();
-      start(request->attempt, std::move(task), now);
-      job_->make_pipes_ahead();
-    }
+    if (request->start) start(request->attempt, std::move(*request->start), now);
+    if (request->drop_queue && queue_open_until_) drop_queue();
     if (request->queue && queue_open_until_)
       queue_.emplace_back(request->attempt, std::move(*request->queue));
     if (!attempt_ || request->attempt != attempt_id_) continue;
     if (request->refused) attempt_->on_refused(*request->refused);
-    if (request->side_effect) attempt_->note_side_effect();
+    if (request->side_effect) attempt_->note_side_effect(*request->side_effect);
     if (!request->meeting.empty()) attempt_->meet(std::move(request->meeting), now);
     if (request->adjust) attempt_->adjust(*request->adjust, now);
     if (request->stop) attempt_->stop(*request->stop, now);
@@ -188,7 +188,9 @@ void Runner::start(std::uint64_t id, TaskSetup task, Instant now) {
   attempt_id_ = id;
   memory_limit_ = task.memory_limit;
   queue_open_until_ = now + queue_patience;
-  attempt_.emplace(job_.value(), worker_, std::move(task), now);
+  away_ = !job_.value().setup().cwd.empty() || !task.cwd.empty() || !task.sandbox.empty();
+  attempt_.emplace(*job_, worker_, std::move(task), now);
+  if (!worker_) job_->make_pipes_ahead();
 }
 
 void Runner::close_queue() {
@@ -196,36 +198,52 @@ void Runner::close_queue() {
   queue_open_until_.reset();
 }
 
+void Runner::drop_queue() {
+  close_queue();
+  daemon_.send(AttemptEvent{.queue_dropped = true});
+}
+
+/// The next of the queue may be over at once, because it cannot start.
 void Runner::advance_attempt(Instant now) {
   attempt_->on_time(now);
-  if (!attempt_->over()) {
-    if (!queue_.empty() && now >= queue_open_until_) {
-      close_queue();
-      daemon_.send(AttemptEvent{.queue_dropped = true});
-    }
-    // While the daemon does not read, growth is dropped: the next event tells of it as well.
-    const auto growth = attempt_->take_growth(now);
-    if (growth && !daemon_.has_unsent()) daemon_.send(*growth);
-    const std::uint64_t memory = daemon_.has_unsent() ? 0 : attempt_->take_memory_growth();
-    if (memory > 0) daemon_.send(AttemptEvent{.used_memory = memory});
-    return;
-  }
+  if (!attempt_->over()) return report_progress(now);
+  while (attempt_ && attempt_->over()) end_attempt();
+}
+
+void Runner::report_progress(Instant now) {
+  if (!queue_.empty() && now >= queue_open_until_) drop_queue();
+  // While the daemon does not read, growth is dropped: the next event tells of it as well.
+  const auto growth = attempt_->take_growth(now);
+  if (growth && !daemon_.has_unsent()) daemon_.send(*growth);
+  const std::uint64_t memory = daemon_.has_unsent() ? 0 : attempt_->take_memory_growth();
+  if (memory > 0) daemon_.send(AttemptEvent{.used_memory = memory});
+}
+
+/// A command's failure may be the machine's, or the last that its job allows.
+bool Runner::may_take_next(const AttemptEvent& end) const {
+  if (queue_.empty()) return false;
+  return queue_.front().second.call ? worker_.has_value()
+                                    : end.result.value().state == AttemptState::succeeded;
+}
+
+void Runner::end_attempt() {
   bool next_starts = false;
   if (orphaned_) {
     FileAccess{}.remove(attempt_files(attempt_->file_prefix()));
   } else {
     AttemptEvent end = attempt_->conclude();
     retired_ = end.left_processes;
-    end.next_starts = next_starts = worker_ && !queue_.empty() && !daemon_.has_unsent();
+    end.next_starts = next_starts = may_take_next(end);
     daemon_.send(end);
   }
   attempt_.reset();
-  if (next_starts) {
-    start(queue_.front().first, std::move(queue_.front().second), now);
-    return queue_.pop_front();
-  }
-  close_queue();
   if (!worker_) tidy_up();
+  if (!next_starts) return close_queue();
+  // Should this process die, the daemon must know that the next attempt may have run.
+  for (pollfd room{daemon_.descriptor(), POLLOUT}; daemon_.has_unsent(); daemon_.flush())
+    ::poll(&room, 1, -1);
+  start(queue_.front().first, std::move(queue_.front().second), now().instant);
+  queue_.pop_front();
 }
 
 /// Returns whether the worker was among them.

@@ -17,13 +17,14 @@ inline constexpr std::chrono::seconds longest_dismissal{3};
 struct RunnerRequest {
   std::uint64_t attempt = 0;  ///< Which one it is about.
   std::optional<JobSetup> job;
-  std::optional<TaskSetup> start;        ///< Only while no task runs.
-  std::optional<TaskSetup> queue;        ///< A call for the same worker. Ignored unless one runs.
-  std::optional<Duration> stop;          ///< The grace. Ignored if the task has ended meanwhile.
-  std::optional<RefusedOutput> refused;  ///< Likewise.
-  bool side_effect = false;              ///< Likewise.
-  std::optional<Adjustment> adjust;      ///< Likewise.
-  std::vector<NodeContact> meeting;      ///< Likewise.
+  std::optional<TaskSetup> start;         ///< Only while no task runs.
+  std::optional<TaskSetup> queue;         ///< Of the same job. Ignored unless a task runs.
+  std::optional<Duration> stop;           ///< The grace. Ignored if the task has ended meanwhile.
+  std::optional<RefusedOutput> refused;   ///< Likewise.
+  std::optional<SideEffect> side_effect;  ///< Likewise.
+  std::optional<Adjustment> adjust;       ///< Likewise.
+  std::vector<NodeContact> meeting;       ///< Likewise.
+  bool drop_queue = false;                ///< Whichever task runs. The answer is `queue_dropped`.
   /// Only while no task runs. A worker must go before any other task.
   bool dismiss_worker = false;
 
@@ -31,7 +32,7 @@ struct RunnerRequest {
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(attempt) & BOOST_NVP(job) & BOOST_NVP(start) & BOOST_NVP(queue) &
         BOOST_NVP(stop) & BOOST_NVP(refused) & BOOST_NVP(side_effect) & BOOST_NVP(adjust) &
-        BOOST_NVP(meeting) & BOOST_NVP(dismiss_worker);
+        BOOST_NVP(meeting) & BOOST_NVP(drop_queue) & BOOST_NVP(dismiss_worker);
   }
 };
 

@@ -167,10 +167,16 @@ bool RunningAttempt::reuse_earlier_run(ReusePlan plan) {
   return false;
 }
 
+void RunningAttempt::note_side_effect(SideEffect effect) {
+  if (effect == SideEffect::requeued) requeued_ = true;
+  if (effect == SideEffect::changed_a_job && declared_) declared_->note_changed_job();
+}
+
 void RunningAttempt::record_run() {
   if (!declared_) return;
   const OutputSink& out = output_.sink(Stream::out);
   try {
+    if (requeued_) return declared_->suspend_run();
     if (ending_ == Ending::by_itself && result_.exit_code == 0 && survivor_.empty()) {
       return declared_->accept_run(std::bind_front(&TaskOutput::staged_file_for, &output_),
                                    out.extent().size,

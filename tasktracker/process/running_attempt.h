@@ -46,9 +46,7 @@ class RunningAttempt {
   void meet(std::vector<NodeContact> nodes, Instant now);
 
   void on_refused(const RefusedOutput& refused);
-  void note_side_effect() {
-    if (declared_) declared_->note_side_effect();
-  }
+  void note_side_effect(SideEffect effect);
 
   /// The streams that have grown since the last call, if a report of them is due.
   std::optional<AttemptEvent> take_growth(Instant now);
@@ -111,6 +109,7 @@ class RunningAttempt {
   std::string unshared_folder_;  ///< Its own, if it has started in the empty one instead.
   TaskOutput output_;
   std::optional<DeclaredFiles> declared_;  ///< Unless it has none, or is up to date.
+  bool requeued_ = false;
   std::string unreported_staleness_;
   std::array<std::uint64_t, 2> reported_sizes_{};
   std::optional<Instant> growth_due_;

@@ -18,7 +18,7 @@ namespace {
 void claim_stream(const PathClaimant& claimant, const std::filesystem::path& file) {
   std::error_code missing;
   if (file.empty() || is_character_file(file, missing)) return;
-  if (const auto other = claim_output(file, claimant.job, claimant.task)) {
+  if (const auto other = claim_output(file, claimant)) {
     throw AttemptError(FaultOf::task,
                        fmt::format("task {} of this job writes {} too; put {{#}} in the path",
                                    *other, quote(file.native())));
@@ -67,7 +67,7 @@ std::array<int, 2> TaskOutput::open(const TaskSetup& task, JobContext& job) {
     if (target.discarded && !log_) return job.null();
     Pipe& pipe = pipes_[index(stream)];
     if (!pipe.read) {
-      sinks_[index(stream)].redirect(target, task.draft_id);
+      sinks_[index(stream)].redirect(target, task.draft_id, job.draft_links());
       pipe = job.take_pipe();
     }
     return pipe.write.get();

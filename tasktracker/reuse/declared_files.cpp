@@ -81,9 +81,9 @@ void DeclaredFiles::stamp_inputs(const std::string& need) {
 }
 
 std::string DeclaredFiles::claim_outputs() const {
-  if (plan_.job.empty()) return {};
+  if (!plan_.claimant) return {};
   for (const std::string& path : plan_.creates) {
-    if (const auto other = claim_output(path, plan_.job, plan_.task)) {
+    if (const auto other = claim_output(path, *plan_.claimant)) {
       return fmt::format("task {} creates the same file, {}; give each its own", *other,
                          quote(path));
     }
@@ -94,8 +94,17 @@ std::string DeclaredFiles::claim_outputs() const {
 std::string DeclaredFiles::why_stale() const {
   if (plan_.force) return "it has --force";
   if (!earlier_) return fmt::format("no earlier run has made {}", quote(plan_.creates.front()));
+  if (resumes()) return "its last run asked to run again";
   if (earlier_->record.outcome != RunOutcome::succeeded) return "its last run did not succeed";
   if (earlier_->record.changed_a_job) return "it adds to a job or closes one";
+  return why_run_differs();
+}
+
+bool DeclaredFiles::resumes() const {
+  return earlier_ && earlier_->record.outcome == RunOutcome::requeued && why_run_differs().empty();
+}
+
+std::string DeclaredFiles::why_run_differs() const {
   const std::string difference = why_command_differs();
   return difference.empty() ? why_files_differ() : difference;
 }
@@ -158,10 +167,11 @@ void DeclaredFiles::begin_run(const StagedName& staged) {
     throw std::runtime_error(
         fmt::format("another run is making {} right now", quote(plan_.creates.front())));
   }
+  const bool keeps_outputs = resumes();
   stamp_programs();
   for (FileStamp& input : run_.inputs) take_sample(input);
   folder_ = open_file(".", O_PATH);
-  outputs_.begin(plan_.creates, plan_.needs, staged);
+  outputs_.begin(plan_.creates, plan_.needs, staged, keeps_outputs);
   RunRecord start;
   outputs_.describe_start(start);
   lock_ = write_run_record(start);
@@ -181,6 +191,14 @@ void DeclaredFiles::accept_run(const StagedName& staged, std::uint64_t stdout_si
   const Descriptor file = write_run_record(run_);
   print_stdout([&](std::string_view bytes) { write_all(file.get(), bytes, record_path_); });
   outputs_.drop_previous();
+}
+
+void DeclaredFiles::suspend_run() {
+  if (!folder_) return;
+  enter_folder();
+  outputs_.suspend(run_);
+  run_.outcome = RunOutcome::requeued;
+  write_run_record(run_);
 }
 
 void DeclaredFiles::abandon_run() {

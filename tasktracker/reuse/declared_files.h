@@ -3,8 +3,8 @@
 /// present one. Its functions throw std::runtime_error.
 ///
 ///     why_stale() is empty  ->  replay_stdout()
-///     otherwise             ->  begin_run()  ->  [the task runs]  ->  accept_run() or
-///     abandon_run()
+///     otherwise             ->  begin_run()  ->  [the task runs]  ->  one of accept_run(),
+///                                                          suspend_run() and abandon_run()
 #pragma once
 
 #include <functional>
@@ -39,12 +39,17 @@ class DeclaredFiles {
   /// `stdout_size` bytes.
   void accept_run(const StagedName& staged, std::uint64_t stdout_size,
                   const std::function<void(const ByteSink&)>& print_stdout);
+  /// For a task that will run again, and go on with its outputs as they are.
+  void suspend_run();
   void abandon_run();
-  void note_side_effect() { run_.changed_a_job = true; }
+  void note_changed_job() { run_.changed_a_job = true; }
 
  private:
   void stamp_inputs(const std::string& need);
   void stamp_programs();
+  /// Whether the last run was suspended, and nothing has changed since.
+  bool resumes() const;
+  std::string why_run_differs() const;
   std::string why_command_differs() const;
   std::string why_files_differ() const;
   void enter_folder() const;

@@ -60,7 +60,7 @@ bool holds_any(const std::string& output, const std::vector<std::string>& needs)
 
 }  // namespace
 
-void OutputSet::clear(Output& output) {
+void OutputSet::clear(Output& output, bool resumes) {
   const std::string path = output.before.path;
   const std::optional<StoredRun> run = read_run_record(record_path_of(path));
   if (!run) return;
@@ -69,17 +69,22 @@ void OutputSet::clear(Output& output) {
   if (known == earlier.outputs.end()) return;
   const bool unchanged = is_unchanged(*known, output.before);
   const bool made_by_task = std::ranges::count(earlier.found_there, path) == 0;
+  const bool is_unfinished =
+      earlier.outcome == RunOutcome::failed || earlier.outcome == RunOutcome::requeued;
 
-  if (earlier.outcome == RunOutcome::succeeded) {
+  if (resumes) {
+    output.in_place = true;
+    output.checkpoint = made_by_task;
+  } else if (earlier.outcome == RunOutcome::succeeded) {
     output.vouched_for = unchanged;
     if (!made_by_task || !(unchanged || is_link(path))) return;  // It has somebody's own work.
     move_over(path, previous_path(path));
     output.set_aside = true;
-  } else if (earlier.outcome == RunOutcome::failed && !unchanged) {
+  } else if (is_unfinished && !unchanged) {
     return;  // Somebody has made it since.
   } else if (earlier.outcome == RunOutcome::failed && made_by_task) {
     remove_tree(path);
-  } else if (earlier.outcome == RunOutcome::failed || !unchanged) {
+  } else if (is_unfinished || !unchanged) {
     // It must not count, but it may hold more than a failed attempt's bytes.
     if (output.before.kind == FileKind::folder && !made_by_task) return;
     move_over(path, free_left_path(path));
@@ -88,12 +93,12 @@ void OutputSet::clear(Output& output) {
 }
 
 void OutputSet::begin(const std::vector<std::string>& paths, const std::vector<std::string>& needs,
-                      const StagedName& staged) {
+                      const StagedName& staged, bool resumes) {
   for (const std::string& path : paths) {
     Output& output = outputs_.emplace_back(Output{stamp_file(path)});
     if (std::error_code error; exists(fs::symlink_status(path, error))) {
       output.in_place = holds_any(path, needs);
-      if (!output.in_place && staged(path) == path) clear(output);
+      if (!output.in_place && staged(path) == path) clear(output, resumes);
     }
     take_sample(output.before);
     if (const fs::path folder = fs::path{path}.parent_path(); !folder.empty()) make_folder(folder);
@@ -109,8 +114,19 @@ void OutputSet::describe_start(RunRecord& record) const {
   }
 }
 
+/// A checkpoint is not among them. Only if the run fails does it count as found there, so that the
+/// next run does not delete it.
+std::vector<std::string> OutputSet::paths_of_others() const {
+  std::vector<std::string> paths;
+  for (const Output& output : outputs_) {
+    if (output.before.kind != FileKind::missing && !output.checkpoint)
+      paths.push_back(output.before.path);
+  }
+  return paths;
+}
+
 void OutputSet::accept(RunRecord& record, const StagedName& staged) const {
-  describe_start(record);
+  record.found_there = paths_of_others();
   record.outputs.clear();
   for (const Output& output : outputs_) {
     const std::string& path = output.before.path;
@@ -136,6 +152,13 @@ void OutputSet::accept(RunRecord& record, const StagedName& staged) const {
 
 void OutputSet::drop_previous() const {
   for (const Output& output : outputs_) remove_tree(previous_path(output.before.path));
+}
+
+void OutputSet::suspend(RunRecord& record) const {
+  record.found_there = paths_of_others();
+  record.outputs.clear();
+  for (const Output& output : outputs_)
+    take_sample(record.outputs.emplace_back(stamp_file(output.before.path)));
 }
 
 bool OutputSet::abandon(RunRecord& record) const {

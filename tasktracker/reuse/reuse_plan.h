@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <muster/ipc/fields.h>
+
+#include "tasktracker/reuse/output_claim.h"
 
 namespace muster::tasktracker {
 
@@ -39,16 +42,13 @@ struct ReusePlan {
   bool command_reads_item = false;
   bool command_reads_task = false;
   bool force = false;
-  /// For a job that grows, whose paths nobody has compared: a name that no other job has, and the
-  /// task's number.
-  std::string job;
-  std::uint64_t task = 0;
+  std::optional<PathClaimant> claimant;  ///< If set, it claims its `creates`.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(creates) & BOOST_NVP(needs) & BOOST_NVP(programs) & BOOST_NVP(scripts) &
         BOOST_NVP(fingerprint) & BOOST_NVP(command_reads_item) & BOOST_NVP(command_reads_task) &
-        BOOST_NVP(force) & BOOST_NVP(job) & BOOST_NVP(task);
+        BOOST_NVP(force) & BOOST_NVP(claimant);
   }
 };
 

@@ -98,7 +98,6 @@ ReusePlanner::ReusePlanner(const Program& program, const std::vector<std::string
 ReusePlan ReusePlanner::plan(const Invocation& task, TaskNumber number, const std::string& item,
                              const std::vector<ShippedFile>& own_files) const {
   ReusePlan plan = common_;
-  plan.task = number;
   plan.creates = normalized(task.creates);
   plan.needs = task.needs;
   if (!task.stdin_path.empty() && !is_shipped(task.stdin_path, files_) &&

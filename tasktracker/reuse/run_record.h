@@ -6,7 +6,6 @@
 /// record as a binary archive, and the task's stdout. Fields are only ever appended.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,8 +18,8 @@
 namespace muster::tasktracker {
 
 /// With `started`, the record's outputs are as they were before the run.
-enum class RunOutcome : std::uint8_t { started, succeeded, failed };
-BOOST_DESCRIBE_ENUM(RunOutcome, started, succeeded, failed)
+enum class RunOutcome : std::uint8_t { started, succeeded, failed, requeued };
+BOOST_DESCRIBE_ENUM(RunOutcome, started, succeeded, failed, requeued)
 
 struct RunRecord {
   RunOutcome outcome = RunOutcome::started;
@@ -46,9 +45,6 @@ struct StoredRun {
   std::uint64_t stdout_at = 0;
 };
 
-/// Takes the pieces of a stream, in order.
-using ByteSink = std::function<void(std::string_view)>;
-
 std::string record_path_of(const std::string& output);
 /// FOLDER/.muster/.KIND/NAME, for another file that belongs to the output.
 std::string beside_record(const std::string& output, std::string_view kind);
@@ -59,14 +55,5 @@ std::optional<StoredRun> read_run_record(const std::string& path);
 /// Writes it for its first output, and links it for the others. The caller appends the stdout.
 /// Throws std::system_error.
 Descriptor write_run_record(const RunRecord& record);
-
-/// Notes, by a symbolic link beside the records, that a task of `job` creates `output`. Returns the
-/// number of another of its tasks that has done so before.
-std::optional<std::uint64_t> claim_output(const std::string& output, const std::string& job,
-                                          std::uint64_t task);
-
-/// Gives `sink` the file's bytes from `offset` to its end. Throws std::system_error.
-void copy_to(const ByteSink& sink, const Descriptor& file, std::uint64_t offset,
-             const std::string& name);
 
 }  // namespace muster::tasktracker

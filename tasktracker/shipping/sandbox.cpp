@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "common/os/file_io.h"
+#include "common/os/system_time.h"
 #include "common/text/text.h"
 #include "tasktracker/process/attempt_error.h"
 #include "tasktracker/process/attempt_files.h"
@@ -23,7 +24,7 @@ std::optional<AttemptResult> Sandbox::fill(const std::stop_token& stop) {
   try {
     plan_.access.run(MakeSandbox{plan_.file_prefix, plan_.lasting, plan_.stale});
     place_files(stop);
-    filled_ = true;
+    filled_ = now().wall;
     return std::nullopt;
   } catch (const std::exception& error) {
     if (stop.stop_requested()) return AttemptResult{.state = AttemptState::killed};
@@ -81,8 +82,31 @@ void Sandbox::place(const ShippedFile& file, bool is_only_read,
   }
 }
 
+/// Without its checkpoint, the task would start over again and again.
+void Sandbox::check_requeue(AttemptResult& result) const {
+  std::string file;
+  try {
+    FindOwnFile search{plan_.file_prefix, plan_.files, filled_.value()};
+    search.shipped.insert(search.shipped.end(), plan_.links.begin(), plan_.links.end());
+    file = plan_.access.run(search).file;
+  } catch (const std::exception&) {
+    return;  // What cannot be read is no checkpoint.
+  }
+  if (file.empty()) return;
+  result.requeued = false;
+  result.no_retry = true;
+  result.state = AttemptState::failed;
+  result.error = fmt::format(
+      "it asked to run again, but a new sandbox would not have its file {}; keep that outside the "
+      "sandbox, or remove it first",
+      quote(file));
+}
+
 void Sandbox::close(AttemptEvent& end, const std::stop_token& stop) {
   AttemptResult& result = end.result.value();
+  const bool ran_out =
+      result.state == AttemptState::succeeded || result.state == AttemptState::failed;
+  if (filled_ && result.requeued && ran_out) check_requeue(result);
   const bool succeeded = result.state == AttemptState::succeeded;
   if (filled_ && !plan_.collect.empty() && (succeeded || result.state == AttemptState::failed)) {
     std::string problem = pack(end, stop);

@@ -41,13 +41,14 @@ class Sandbox {
   void place_files(const std::stop_token& stop);
   void place(const ShippedFile& file, bool is_only_read, std::future<FileCache::Lease> fetched,
              const std::stop_token& stop);
+  void check_requeue(AttemptResult& result) const;
   std::string pack(AttemptEvent& end, const std::stop_token& stop) const;
 
   FileCache& cache_;
   SandboxPlan plan_;
   std::vector<FileCache::Lease> linked_;
   std::vector<Descriptor> tree_locks_;
-  bool filled_ = false;
+  std::optional<Timestamp> filled_;
 };
 
 }  // namespace muster::tasktracker

@@ -1,5 +1,6 @@
 #include "tasktracker/shipping/sandbox_operations.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include <fcntl.h>
@@ -36,6 +37,11 @@ void copy_in_steps(int source, const fs::path& to, mode_t mode, const std::stop_
     if (count < 0) throw_errno("write", to);
     throw_if_stopped(stop);
   }
+}
+
+bool is_after(const timespec& time, Timestamp other) {
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec} >
+         other.time_since_epoch();
 }
 
 /// Refuses a symbolic link on the way, which an archive that was unpacked earlier may have left.
@@ -79,6 +85,23 @@ Empty PlaceFile::operator()(FileContext& context) const {
     unpack(source.get(), path, context.stop);
   } else {
     copy_in_steps(source.get(), path, file.executable ? 0777 : 0666, context.stop);
+  }
+  return {};
+}
+
+FindOwnFile::Result FindOwnFile::operator()(FileContext& /*context*/) const {
+  const fs::path sandbox = sandbox_folder(file_prefix);
+  for (fs::recursive_directory_iterator entry{sandbox}; entry != end(entry); ++entry) {
+    const std::string path = entry->path().lexically_relative(sandbox);
+    if (entry->path().filename() == "__pycache__") entry.disable_recursion_pending();
+    struct stat file{};
+    if (::lstat(entry->path().c_str(), &file) != 0 || !S_ISREG(file.st_mode)) continue;
+    const auto holds_it = [&path](const ShippedFile& each) {
+      return path == each.name || path.starts_with(each.name + '/');
+    };
+    // An archive sets the time of writing, and a link to a shared file that of the last change.
+    const bool is_changed = is_after(file.st_mtim, filled) && is_after(file.st_ctim, filled);
+    if (is_changed || std::ranges::none_of(shipped, holds_it)) return {path};
   }
   return {};
 }

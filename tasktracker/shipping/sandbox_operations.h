@@ -47,6 +47,30 @@ struct PlaceFile {
   }
 };
 
+/// Gives the name of something in the sandbox that its task has made or changed, if there is any.
+struct FindOwnFile {
+  static constexpr const char* name = "find own file";
+  struct Result {
+    std::string file;
+
+    template <class Archive>
+    void serialize(Archive& ar, unsigned /*version*/) {
+      ar& BOOST_NVP(file);
+    }
+  };
+
+  std::string file_prefix;
+  std::vector<ShippedFile> shipped;
+  Timestamp filled;
+
+  Result operator()(FileContext& context) const;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(file_prefix) & BOOST_NVP(shipped) & BOOST_NVP(filled);
+  }
+};
+
 /// Writes the attempt's stream of collected files.
 struct CollectFiles {
   static constexpr const char* name = "collect";

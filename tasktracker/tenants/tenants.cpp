@@ -12,7 +12,9 @@
 
 namespace muster::tasktracker {
 
-std::shared_ptr<Tenant> Tenants::of(const JobOwner& owner) {
+std::shared_ptr<Tenant> Tenants::of(JobOwner owner) {
+  if ((owner.admin || options_.sharing.trusts_users) && owner.os_user.empty())
+    owner.os_user = options_.admins_account;
   const std::optional<Isolation> isolation = isolation_of(owner, options_.sharing);
   if (isolation == Isolation::none) return nullptr;
   if (!isolation) {

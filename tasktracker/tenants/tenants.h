@@ -24,6 +24,7 @@ class Tenants {
     Sharing sharing;
     SpawnerLink* spawner = nullptr;  ///< Null if `sharing` never needs one.
     std::filesystem::path users_folder;
+    std::string admins_account;  ///< If set, for those who would have root's rights.
     /// Serves the umbilical protocols at that address.
     std::function<ipc::Server(const ipc::Address&)> serve_umbilical;
   };
@@ -39,7 +40,7 @@ class Tenants {
   void hide(const std::string& folder);
 
   /// Null if her tasks have the daemon's rights. Throws std::runtime_error if they do not run here.
-  std::shared_ptr<Tenant> of(const JobOwner& owner);
+  std::shared_ptr<Tenant> of(JobOwner owner);
 
   bool empty() const { return tenants_.empty(); }
   /// Drops those who have had nothing here since the call before, and ends their runners. So a

@@ -145,6 +145,7 @@ class Pod(Container):
         for variable in self.spec["env"]:
             (reference,) = variable["valueFrom"].values()
             env[variable["name"]] = downward[reference.get("fieldPath") or reference["resource"]]
+        self.certificate = test.kubernetes / "keys/http.crt"
         limits = {key: quantity(value) for key, value in resources.get("limits", {}).items()}
         super().__init__(
             test, network, name,
@@ -162,11 +163,13 @@ class Pod(Container):
         (port,) = (p["containerPort"] for p in self.spec["ports"] if p["name"] == action["port"])
         if "tcpSocket" in probe:
             return attempt("bash", "-c", f": </dev/tcp/{self.address}/{port}").returncode == 0
-        return self.get(f"{port}{action['path']}").returncode == 0
+        return action["scheme"] == "HTTPS" and self.get(f"{port}{action['path']}").returncode == 0
 
     def get(self, port_and_path, *options):
+        """As a caller in another namespace would, who trusts only the cluster's certificate."""
         return attempt("curl", "-fsS", "--noproxy", "*", "--max-time", "10", *options,
-                       f"http://{self.address}:{port_and_path}")
+                       "--cacert", self.certificate, "--connect-to", f"::{self.address}:",
+                       f"https://jobtracker.muster.svc:{port_and_path}")
 
     def await_probes(self):
         for probe in ("startupProbe", "readinessProbe", "livenessProbe"):

@@ -31,12 +31,17 @@ class Keys(DeployTest):
     def test_keys_differ_are_private_and_are_kept(self):
         keys = self.scratch / "keys"
         run(self.make_keys, keys, "a:1", "[::1]:2")
-        files = {file: json.loads(file.read_text()) for file in keys.iterdir()}
+        files = {file: json.loads(file.read_text()) for file in keys.glob("*.json")}
         self.assertEqual(len({access["key"] for access in files.values()}), 3)
         self.assertEqual(files[keys / "admin.json"]["addresses"], ["a:1", "[::1]:2"])
         self.assertEqual(stat.S_IMODE(keys.stat().st_mode), 0o700)
+        certificate = (keys / "http.crt").read_text()
+        names = run("openssl", "x509", "-in", keys / "http.crt", "-noout", "-ext", "subjectAltName")
+        self.assertIn("DNS:a, IP Address:0:0:0:0:0:0:0:1", names)
         run(self.make_keys, keys, "b:1")
-        self.assertEqual({file: json.loads(file.read_text()) for file in keys.iterdir()}, files)
+        self.assertEqual((keys / "http.crt").read_text(), certificate)
+        after = {file: json.loads(file.read_text()) for file in keys.glob("*.json")}
+        self.assertEqual(after, files)
 
     def test_bad_address_is_refused(self):
         for address in ("head", 'a":1', ""):
@@ -58,6 +63,7 @@ class Compose(DeployTest):
         network = Network(self, {name: [] for name in project["services"]})
         head = compose_service(self, network, project, "jobtracker")
         eventually(lambda: head.succeeds(*service["healthcheck"]["test"][1:]), "the health check")
+        self.assertRegex(jobclient(head, "dashboard")["url"], "^https://")
         node = compose_service(self, network, project, "tasktracker")
         self.assertEqual(head.exec("jobclient", "run", "--", "ls", "/run/secrets"),
                          "tasktracker.json")
@@ -158,6 +164,7 @@ class Kubernetes(PodTest):
         (secret,) = login["spec"]["secretTargetRef"]
         bearer = secret_data(self.objects, secret["name"])[secret["key"]]
         url = urlsplit(trigger["metadata"]["url"])
+        self.assertEqual((url.scheme, url.hostname), ("https", "jobtracker.muster.svc"))
 
         def gauge():
             values = samples(head, f"{url.port}{url.path}", bearer)

@@ -208,6 +208,24 @@ def test_a_reloaded_module_reaches_warm_workers():
     """)
 
 
+def test_no_call_runs_until_the_initializer_has_run_again_after_a_reload():
+    run_script("""
+        import importlib, muster, pathlib
+        source = "import pathlib\\ndef start(): global x; x = pathlib.Path('in').read_text()\\n"
+        pathlib.Path("helper.py").write_text(source + "def f(): return x")
+        pathlib.Path("in").write_text("a")
+        import helper
+        with muster.Executor(1, local=True, initializer=helper.start) as pool:
+            assert pool.submit(helper.f).result() == "a"
+            pathlib.Path("helper.py").write_text(source + "def f(): return x * 2")
+            importlib.reload(helper)
+            pathlib.Path("in").unlink()
+            assert pool.submit(helper.f).exception()
+            pathlib.Path("in").write_text("b")
+            assert pool.submit(helper.f).result() == "bb"
+    """)
+
+
 def test_max_workers_caps_the_calls_and_cancel_takes_only_those_that_wait(cluster):
     with muster.Executor(1) as pool:
         running, waiting = pool.submit(hold, "a"), pool.submit(hold, "b")

@@ -100,6 +100,7 @@ def test_no_submit_hangs_once_the_jobtracker_has_refused_a_send(cluster):
     with muster.Executor() as pool:
         cluster.jobclient("kill", pool.job_id)
         cluster.jobtracker.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, cluster.jobtracker.pid, os.WSTOPPED)
         first = pool.submit(int)
         wait_until(lambda: first.task)
         large = pool.submit(len, bytes(65 << 20))

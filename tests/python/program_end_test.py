@@ -125,3 +125,16 @@ def test_a_forked_child_gets_errors_and_does_no_harm(cluster, options):
             assert pool.submit(abs, -1).result() == 1
     """)
     assert script.wait() == 0, script.stderr.read()
+
+
+def test_a_thread_that_the_collector_starts_runs_before_the_program_can_end():
+    """Nothing else lets go of the interpreter's lock here, so the thread has no other chance."""
+    script = """
+        import sys
+        from muster._cluster.waiting import start_from_collector
+        sys.setswitchinterval(100)
+        ran = []
+        start_from_collector(lambda: ran.append(True))
+        assert ran
+    """
+    run_script(script)

@@ -41,14 +41,14 @@ def hold(name):
 
 def write_script(source, name="script.py"):
     Path(name).write_text(textwrap.dedent(source))
-    return [sys.executable, "-B", name]
+    return [sys.executable, "-B", "-X", "faulthandler", name]
 
 
 def run_script(source, *arguments, status=0, **options):
     done = subprocess.run(
         [*write_script(source), *arguments], capture_output=True, text=True, timeout=120, **options
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status, f"exit status {done.returncode}: {done.stderr}"
     return done
 
 

@@ -82,6 +82,9 @@ void Machine::advance() {
   tasktracker::Effects effects = core_->advance(now());
   for (const JobId job : effects.release) discard_map_output(job);
   for (tasktracker::StartAttempt& order : effects.starts) start_attempt(std::move(order));
+  for (tasktracker::QueueAttempt& order : effects.queued)
+    slots_.at(order.behind).queue.push_back(std::move(order.start));
+  for (const tasktracker::AttemptId id : effects.closed_queues) drop_queue_after(id, 100us);
   for (const tasktracker::MeetNodes& order : effects.meetings) meet(order);
   for (const tasktracker::AdjustAttempt& order : effects.adjustments) adjust_attempt(order);
   for (const tasktracker::StopAttempt& order : effects.stops) stop_attempt(order);

@@ -76,6 +76,7 @@ class Machine {
     World::EventId end;
     bool stopped = false;
     std::optional<Instant> began;  ///< Its command.
+    std::vector<tasktracker::StartAttempt> queue;
   };
 
   /// By this machine's own monotonic clock.
@@ -96,6 +97,8 @@ class Machine {
 
   // machine_attempts.cpp
   void start_attempt(tasktracker::StartAttempt order);
+  void drop_queue_after(tasktracker::AttemptId id, Duration delay);
+  void report_end(const Run& run, tasktracker::AttemptEnd end);
   void act_out(Slot& slot);
   void adjust_attempt(const tasktracker::AdjustAttempt& order);
   void stop_attempt(const tasktracker::StopAttempt& order);

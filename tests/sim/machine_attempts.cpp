@@ -22,6 +22,7 @@ void Machine::start_attempt(tasktracker::StartAttempt order) {
   std::string output = fmt::format("{}/{}", raw(launch.id), raw(order.store));
   output.resize(launch.rank > 0U ? 0 : fate.output_bytes, '.');
 
+  if (order.has_queue) drop_queue_after(order.id, 10ms);
   Slot& slot = slots_[order.id];
   slot.fate = fate;
   slot.run = std::make_shared<Run>(Run{std::move(order), world_.now(), std::move(output)});
@@ -37,6 +38,27 @@ void Machine::start_attempt(tasktracker::StartAttempt order) {
     removed_drafts_.emplace(slot.run->order.store, stale);
   }
   slot.run->order.launch.rank ? prepare_node(slot) : act_out(slot);
+}
+
+void Machine::drop_queue_after(tasktracker::AttemptId id, Duration delay) {
+  world_.after(delay, peer_.process, [this, id] {
+    if (slots_.contains(id)) slots_.at(id).queue.clear();
+    core_->on_queue_dropped(id, now());
+    advance_soon();
+  });
+}
+
+/// After a success, the runner starts the first of the queue.
+void Machine::report_end(const Run& run, tasktracker::AttemptEnd end) {
+  std::vector<tasktracker::StartAttempt> queue = std::exchange(slots_.at(run.order.id).queue, {});
+  end.next_starts = !queue.empty() && run.end == AttemptState::succeeded;
+  core_->on_attempt_ended(run.order.id, end, now());
+  if (!end.next_starts) return;
+  world_.count(Feature::queued_at_runner);
+  const tasktracker::AttemptId next = queue.front().id;
+  queue.front().has_queue = true;
+  start_attempt(std::move(queue.front()));
+  slots_.at(next).queue.assign(queue.begin() + 1, queue.end());
 }
 
 void Machine::act_out(Slot& slot) {
@@ -114,6 +136,7 @@ void Machine::adjust_attempt(const tasktracker::AdjustAttempt& order) {
 }
 
 void Machine::stop_attempt(const tasktracker::StopAttempt& order) {
+  if (!slots_.contains(order.id)) return;  // It is queued.
   Slot& slot = slots_.at(order.id);
   slot.stopped = true;
   const Duration delay =
@@ -152,7 +175,7 @@ void Machine::end_attempt(Slot& slot, AttemptState state) {
   world_.after({}, peer_.process, [this, run, end = std::move(end)]() mutable {
     if (run->is_map() && run->end == AttemptState::succeeded) keep_output(run);
     end.result.served_at = run->served_at;
-    core_->on_attempt_ended(run->order.id, end, now());
+    report_end(*run, end);
     if (end.uploading) upload(run);
     advance_soon();
   });

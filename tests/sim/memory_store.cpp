@@ -74,13 +74,23 @@ void MemoryStore::commit(const Changes& changes) {
   for (const auto& env : changes.shared_envs) shared_envs_[env.id] = {env.entries};
   for (const AddedJob& job : changes.added_jobs) add(job);
   for (const JobRecord& job : changes.jobs) stored(job.id).record = job;
-  for (const TaskRecord& task : changes.tasks) stored(task.job).tasks[task.index] = task;
+  for (const TaskRecord& task : changes.tasks) stored(task.job).tasks[task.index] = whole(task);
   for (const AddRecord& add : changes.adds) stored(add.job).adds[add.key] = add;
   for (const ForgottenJob& job : changes.forgotten_jobs) forget(job);
   for (const SessionId session : changes.removed_trackers) trackers_.erase(session);
   for (const TrackerRecord& tracker : changes.trackers) trackers_[tracker.session] = tracker;
   for (const UsageRecord& usage : changes.usage) usage_[usage.user] = usage;
   usage_marks_.insert(usage_marks_.end(), changes.usage_marks.begin(), changes.usage_marks.end());
+}
+
+TaskRecord MemoryStore::whole(TaskRecord changed) const {
+  const auto count = std::exchange(changed.attempt_pages, 0) * jobtracker::attempts_per_page;
+  if (count == 0) return changed;
+  const auto& earlier = jobs_.at(changed.job).tasks.at(changed.index).attempts;
+  if (count >= earlier.size()) throw std::logic_error("a commit leaves out what is not stored");
+  changed.attempts.insert(changed.attempts.begin(), earlier.begin(),
+                          earlier.begin() + static_cast<std::ptrdiff_t>(count));
+  return changed;
 }
 
 void MemoryStore::carry_out(const Round& round) {
@@ -119,7 +129,8 @@ void MemoryStore::forget(const ForgottenJob& job) {
   };
   std::ranges::for_each(dependencies_of(job.id), cut);
   for (const DependencyRecord& edge : dependents_of(job.id)) {
-    if (job.succeeded || edge.kind == DependencyKind::after_any) cut(edge);
+    const bool is_met = job.succeeded != (edge.kind == DependencyKind::after_failure);
+    if (is_met || edge.kind == DependencyKind::after_any) cut(edge);
   }
 }
 

@@ -29,6 +29,8 @@ class MemoryStore final : public jobtracker::RecordReader {
 
   void commit(const jobtracker::Changes& changes);
   /// Commits its changes, then runs its reads.
+  /// With the attempts that a commit leaves out.
+  jobtracker::TaskRecord whole(jobtracker::TaskRecord changed) const;
   void carry_out(const jobtracker::Round& round);
   jobtracker::Snapshot snapshot() const;
 

@@ -192,7 +192,8 @@ void Oracle::on_session_over(SessionId session, bool took_leave) {
 void Oracle::before_commit(const jobtracker::Changes& changes) {
   add_jobs(changes.added_jobs);
   const auto& stored = head_.store().jobs();
-  for (const TaskRecord& task : changes.tasks) {
+  for (const TaskRecord& changed : changes.tasks) {
+    const TaskRecord task = head_.store().whole(changed);
     const auto job = stored.find(task.job);
     const bool known = job != stored.end() && job->second.tasks.contains(task.index);
     check_change(known ? job->second.tasks.at(task.index) : TaskRecord{}, task);

@@ -31,7 +31,7 @@ BOOST_DEFINE_ENUM_CLASS(Feature, job, workflow, uploaded_items, repeated_submit,
                         rerun_of_map, released_map_output, excused_failure, held_result,
                         kill_on_full_disk, rerun_with_more_memory, top_of_memory, auto_memory,
                         memory_estimate, add, repeated_add, uploaded_add, add_by_task, add_by_rerun,
-                        lines_from, resumed_lines)
+                        lines_from, resumed_lines, queued_at_runner)
 
 /// Of what a task holds, and for how long.
 BOOST_DEFINE_ENUM_CLASS(Holding, shared_unit, pinned, chosen_tracker, meeting, withdrawn_nodes,

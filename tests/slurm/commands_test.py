@@ -38,6 +38,36 @@ def test_a_job_may_run_in_any_of_its_partitions(cluster):
     assert "no longer pending" in refusal("scontrol update job=1 Partition=b")
 
 
+def test_several_partitions_go_with_an_excluded_node_and_with_a_move(cluster):
+    for name in ("a", "b", "c"):
+        cluster.start_tasktracker(name, "--label", f"partition={name}", cpus=1)
+    assert sh("srun -p a,b -x a printenv MUSTER_TRACKER") == "b\n"
+    sh("submit -H -p a,b -o out --wrap 'echo $MUSTER_TRACKER'")
+    sh("scontrol update job=2 Partition=c && scontrol release 2")
+    cluster.jobclient("wait", 2)
+    assert sh("cat out") == "c\n"
+
+
+def test_an_empty_job_id_cancels_nothing(cluster):
+    sh("submit -H --wrap true")
+    assert "No job identification" in refusal("scancel --me ''")
+    assert state_of(1) == "PENDING"
+
+
+def test_a_job_that_is_moved_knows_its_new_partition(cluster):
+    cluster.start_tasktracker("n2", "--label", "partition=big")
+    sh("submit -H -o out --wrap 'echo $SLURM_JOB_PARTITION'")
+    sh("scontrol update job=1 Partition=big && scontrol release 1")
+    cluster.jobclient("wait", 1)
+    assert sh("cat out") == "big\n"
+
+
+def test_srun_does_not_start_copies_of_an_mpi_script(cluster):
+    sh("echo 'from mpi4py import MPI' >solve.py")
+    assert "write mpirun" in refusal("srun -n2 python3 solve.py")
+    assert sh("srun -n2 grep -c MPI solve.py") == "1\n1\n"
+
+
 def test_a_partition_that_nobody_has_is_the_default(cluster):
     assert sh("srun -p gpu printenv SLURM_JOB_PARTITION") == "all\n"
     assert sh("submit -H -p gpu --wrap true; squeue -h -p gpu -o %P") == "all\n"

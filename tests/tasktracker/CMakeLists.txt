@@ -1,4 +1,4 @@
-muster_add_test(tasktracker_core_test SOURCES call_queues_test.cpp core_stop_test.cpp core_test.cpp
+muster_add_test(tasktracker_core_test SOURCES runner_queues_test.cpp core_stop_test.cpp core_test.cpp
                 LIBRARIES tasktracker_core)
 muster_add_test(
   tasktracker_setup_test

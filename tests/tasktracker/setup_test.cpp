@@ -11,6 +11,7 @@
 #include "tasktracker/daemon/allotment.h"
 #include "tasktracker/daemon/options.h"
 #include "tasktracker/daemon/work_folder.h"
+#include "tasktracker/process/attempt_files.h"
 #include "tests/e2e/support/scratch.h"
 
 namespace muster::tasktracker {
@@ -152,13 +153,13 @@ TEST(Folder, TheNextLifeLearnsOfTheLastAndRemovesOnlyWhatThisHostsDeadLeft) {
   work.write("a-n2-1/1.out", "spooled");
   work.write("a_n1-1/1.out", "another host's");
   work.write("a-notes/1.out", "a user's");
-  std::filesystem::create_symlink(work.write("results/.muster-f00", "half"), work / "a-n1-1/2.out");
+  DraftLinks{}.make(work / "a-n1-1/2.17.out", work.write("results/.muster-f00-17.out", "half"));
   std::filesystem::create_symlink(work.write("results/whole", "kept"), work / "a-n1-1/3.out");
 
   WorkFolder next{work.path(), "a", "n1"};
   EXPECT_EQ(next.previous_session(), SessionId{77});
   EXPECT_FALSE(work.has("a-n2-1/1.out"));
-  EXPECT_FALSE(work.has("results/.muster-f00"));
+  EXPECT_FALSE(work.has("results/.muster-f00-17.out"));
   EXPECT_TRUE(work.has("results/whole"));
   EXPECT_TRUE(work.has("a_n1-1/1.out"));
   EXPECT_TRUE(work.has("a-notes/1.out"));

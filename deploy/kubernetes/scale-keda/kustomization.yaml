@@ -1,4 +1,5 @@
-# Needs KEDA, and a viewer's token in scale-keda/keys/token: see docs/deploy.md.
+# Needs a KEDA that trusts keys/http.crt, and a viewer's token in scale-keda/keys/token: see
+# docs/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

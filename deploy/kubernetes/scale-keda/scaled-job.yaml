@@ -18,7 +18,7 @@ spec:
   triggers:
     - type: metrics-api
       metadata:
-        url: http://jobtracker.muster.svc:8022/metrics  # "muster" is the namespace.
+        url: https://jobtracker.muster.svc:8022/metrics  # "muster" is the namespace.
         format: prometheus
         valueLocation: muster_cpus_wanted
         targetValue: "2"  # A tasktracker's CPUs.

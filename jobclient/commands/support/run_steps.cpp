@@ -13,7 +13,8 @@
 
 namespace muster::jobclient {
 
-JobStatus print_output(Context& context, const Arguments& arguments, JobId job, bool one_task) {
+JobStatus print_output(Context& context, const Arguments& arguments, JobId job, Shown shown,
+                       bool one_task) {
   Console& console = context.console();
   const OutputPlan plan{.client = context.client(),
                         .console = console,
@@ -25,7 +26,7 @@ JobStatus print_output(Context& context, const Arguments& arguments, JobId job, 
   // Whoever reads a pipe may be writing to the same terminal.
   JobWatcher watcher(plan.client, console, job,
                      {.progress_bar = !one_task && !console.out_is_pipe()});
-  if (arguments.has("log")) return watcher.await_end();  // As after `>> PATH 2>&1`.
+  if (!shown.any) return watcher.await_end();
   if (one_task || arguments.has("keep-order")) return print_in_order(plan, watcher, std::nullopt);
   return print_as_ended(plan, watcher);
 }

@@ -34,12 +34,9 @@ struct WorkflowOutcome {
 WorkflowOutcome submit_and_print_all(Context& context, const Arguments& arguments,
                                      WorkflowDraft workflow, JobLog& log) {
   const std::vector<std::size_t> order = dependency_order(workflow);
-  std::vector<bool> shows_stderr;
-  shows_stderr.reserve(order.size());
-  for (const std::size_t place : order) {
-    const Program& program = workflow.jobs[place].job.spec.program;
-    shows_stderr.push_back(program.stderr_path.empty() && program.log_path.empty());
-  }
+  std::vector<Shown> shown;
+  shown.reserve(order.size());
+  for (const std::size_t place : order) shown.emplace_back(workflow.jobs[place].job.spec.program);
 
   JobGuard guard(context.client(), context.console(), shutdown_timeout);
   std::vector<JobId> ids;
@@ -61,9 +58,9 @@ WorkflowOutcome submit_and_print_all(Context& context, const Arguments& argument
     WorkflowOutcome outcome;
     for (std::size_t i = 0; i < ids.size(); ++i) {
       const bool one_task = context.client().get_job_status(ids[i]).tasks.total == 1;
-      const JobStatus status = print_output(context, arguments, ids[i], one_task);
+      const JobStatus status = print_output(context, arguments, ids[i], shown[i], one_task);
       if (guard.exit_code()) continue;
-      report_unless_succeeded(context.console(), status, /*with_stderr=*/!shows_stderr[i]);
+      report_unless_succeeded(context.console(), status, /*with_stderr=*/!shown[i].err);
       note_up_to_date(context.console(), status);
       outcome.code = worse_of(outcome.code, exit_code_of(status.state));
       outcome.jobs[status.name] = status.id;

@@ -72,6 +72,28 @@ NewJob with_items(Context& context, JobDraft draft) {
   return std::move(draft.job);
 }
 
+OptionValues job_option_values(const Arguments& arguments) {
+  OptionValues values;
+  for (const Option& option : job_option_table()) {
+    const auto given = arguments.options.find(option.name);
+    if (given != arguments.options.end()) values.insert(*given);
+  }
+  return values;
+}
+
+/// The files that its jobs name join `shipment`, but in a dry run are not even read.
+Submitter submitter_for(const Arguments& arguments, Shipment& shipment) {
+  const bool needs_hashes = !arguments.has("dry-run") || arguments.has("resume");
+  const std::uint64_t length = needs_hashes ? Shipment::to_the_end : 0;
+  Submitter submitter = Submitter::this_process(
+      [&shipment, length](const auto& path) { return shipment.add(path, 0, length); });
+  submitter.describe_part = [&shipment, length](const auto& path, auto offset, auto size) {
+    return shipment.add(path, offset, std::min(size, length));
+  };
+  submitter.runs_locally = arguments.has("local");
+  return submitter;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> local_cpus(const Arguments& arguments) {
@@ -88,27 +110,6 @@ std::vector<Option> with_job_options(std::vector<Option> own) {
   own.push_back({"submit-key", "TEXT", "Submitting again with the same key gives the same job"});
   own.insert(own.end(), job_option_table().begin(), job_option_table().end());
   return own;
-}
-
-OptionValues job_option_values(const Arguments& arguments) {
-  OptionValues values;
-  for (const Option& option : job_option_table()) {
-    const auto given = arguments.options.find(option.name);
-    if (given != arguments.options.end()) values.insert(*given);
-  }
-  return values;
-}
-
-Submitter submitter_for(const Arguments& arguments, Shipment& shipment) {
-  const bool needs_hashes = !arguments.has("dry-run") || arguments.has("resume");
-  const std::uint64_t length = needs_hashes ? Shipment::to_the_end : 0;
-  Submitter submitter = Submitter::this_process(
-      [&shipment, length](const auto& path) { return shipment.add(path, 0, length); });
-  submitter.describe_part = [&shipment, length](const auto& path, auto offset, auto size) {
-    return shipment.add(path, offset, std::min(size, length));
-  };
-  submitter.runs_locally = arguments.has("local");
-  return submitter;
 }
 
 JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment,

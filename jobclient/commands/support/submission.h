@@ -30,13 +30,6 @@ std::optional<std::int64_t> local_cpus(const Arguments& arguments);
 /// A command's `own` options, then --dry-run, --submit-key and those that describe a job.
 std::vector<Option> with_job_options(std::vector<Option> own);
 
-/// Those of the given options that describe a job.
-OptionValues job_option_values(const Arguments& arguments);
-
-/// Describes this process. The files that its jobs name join `shipment`, but in a dry run are not
-/// even read.
-Submitter submitter_for(const Arguments& arguments, Shipment& shipment);
-
 /// Builds the job that the command line describes, and prints its warnings. See Submitter for
 /// `first_lines`.
 JobDraft read_job(Context& context, const Arguments& arguments, Shipment& shipment,

@@ -42,6 +42,21 @@ void check_edges(const SourceFile& file, const CsvRow& first, const CsvRow& last
   }
 }
 
+/// Such as `#12,blue`. A comment has a blank or another # after its first, or no separator.
+bool looks_like_hashed_row(const CsvRow& row) {
+  const std::string_view first = trim(row.cells.front());
+  const auto is_filled = [](const std::string& cell) { return !trim(cell).empty(); };
+  return row.begins_with_hash() && first.size() > 1 &&
+         std::string_view{"# \t"}.find(first[1]) == std::string_view::npos &&
+         std::any_of(row.cells.begin() + 1, row.cells.end(), is_filled);
+}
+
+[[noreturn]] void refuse_hashed_row(const SourceFile& file, const CsvRow& row, bool fits) {
+  file.refuse(row.line, fmt::format("{} may be a comment or a row; give --comments skip to leave "
+                                    "such lines out, or {}--comments keep to run them",
+                                    quote(row.text), fits ? "" : "correct its cells and give "));
+}
+
 /// Without a header, the first row that is no comment says how many columns there are.
 std::size_t count_columns(const SourceFile& file, const TableStart& start, bool skip_comments) {
   CsvRows rows{file, start.dialect};
@@ -88,6 +103,8 @@ std::optional<CsvRow> CsvTable::for_each_row(const Visit& visit) const {
   for (const CsvRow* row = rows.next(); row != nullptr; row = rows.next()) {
     const bool fits = !row->bad_quote && width_of(*row) == names_.size();
     if (row->is_section() && (start_.in_section || !fits)) return *row;
+    if (!fits && !options_.skip_comments && looks_like_hashed_row(*row))
+      refuse_hashed_row(file_, *row, fits);
     if (row->begins_with_hash() && options_.skip_comments.value_or(!fits)) {
       rows.skip_first_line(*row);
     } else if (fits) {
@@ -180,12 +197,8 @@ void CsvTable::refuse_malformed_row(const CsvRow& row) const {
 }
 
 void CsvTable::check_is_data(const CsvRow& row) const {
-  if (row.begins_with_hash() && !options_.skip_comments) {
-    file_.refuse(row.line,
-                 fmt::format("{} may be a comment or a row; give --comments skip to leave "
-                             "such lines out, or --comments keep to run them",
-                             quote(row.text)));
-  }
+  if (row.begins_with_hash() && !options_.skip_comments)
+    refuse_hashed_row(file_, row, /*fits=*/true);
   if (row.is_section() && !row.text.starts_with('"')) {
     file_.refuse(row.line,
                  fmt::format("{} may be a section or a row; to end the table here, put a line "

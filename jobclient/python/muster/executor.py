@@ -1,7 +1,7 @@
 """`muster.Executor`."""
 
-import _thread
 import concurrent.futures
+import contextlib
 import functools
 import itertools
 import os
@@ -20,7 +20,7 @@ from ._calls.functions import Function, name_of
 from ._calls.packing import Shared
 from ._cluster.cluster import Cluster, Location, PathLike, kept_folder
 from ._cluster.options import make_draft, variables_of
-from ._cluster.waiting import interruptibly, on_own_thread
+from ._cluster.waiting import interruptibly, on_own_thread, start_from_collector
 from ._futures.earlier_runs import KEY_FIELDS
 from ._futures.future import CallFuture
 from ._futures.mapping import Mapping
@@ -103,25 +103,25 @@ class Executor(concurrent.futures.Executor):
             cluster = Cluster.start_local(cpus, draft.wants_gpus, kept_folder(name) if name else "")
         else:
             cluster = Cluster(location)
-        try:
+        with contextlib.ExitStack() as undo:
+            undo.callback(cluster.close)
             packer = self._encoder.packer
             session = interruptibly(Session, cluster, packer, name, local if echo is None else echo)
+            undo.callback(session.forget_earlier_runs)
             interruptibly(upload, cluster.connection, packer, files)
             job, warning = interruptibly(cluster.connection.submit, draft)
             if warning and local:
                 raise ValueError(f"no call could run on this machine: {warning}")
             session.start(job)
-        except BaseException:
-            cluster.close()
-            raise
+            undo.pop_all()
 
         self._session = session
         self._has_name = name is not None
         self._progress = Progress(job_name, session.counts, session.ended) if progress else None
         self._mappings: set[Mapping] = set()
         _open[session] = self._mappings
-        # The collector may run this on a thread that holds any lock.
-        weakref.finalize(self, lambda: _thread.start_new_thread(_close, (session,))).atexit = False
+        close = functools.partial(_close, session)
+        weakref.finalize(self, start_from_collector, close).atexit = False
         if warning:
             warnings.warn(f"job {job}: {warning}", stacklevel=2)
 

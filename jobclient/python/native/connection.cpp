@@ -1,5 +1,6 @@
 #include "jobclient/python/native/connection.h"
 
+#include <deque>
 #include <new>
 
 #include <unistd.h>
@@ -8,11 +9,10 @@
 #include "common/os/random.h"
 #include "common/text/text.h"
 #include "common/text/usage_error.h"
+#include "jobclient/library/read_ahead.h"
 
 namespace muster::python {
 namespace {
-
-constexpr std::size_t upload_chunk_bytes = 1 << 20;
 
 /// Takes the one file out of a call's collected stream, which `read` gives to its argument.
 template <class Read>
@@ -82,12 +82,25 @@ SubmittedJob Connection::submit(NewJob job) const {
 }
 
 void Connection::put_file(const std::string& sha256, std::string_view bytes) const {
-  if (client()->find_missing_files({sha256}).empty()) return;
-  PutFileRequest chunk{.upload = random_number(), .sha256 = sha256, .size = bytes.size()};
-  do {
-    chunk.data = bytes.substr(chunk.offset, upload_chunk_bytes);
-    chunk.offset = client()->put_file(chunk).next;
-  } while (chunk.offset < chunk.size);
+  const std::shared_ptr<JobClient> to = client();
+  if (to->find_missing_files({sha256}).empty()) return;
+  constexpr std::size_t most_under_way = TransferWindow::most_bytes / transfer_chunk_bytes;
+  const std::uint64_t upload = random_number();
+  UploadCursor cursor;
+  std::deque<std::pair<std::uint64_t, JobClient::Pending<PutFileReply>>> sent;  // With its end.
+  for (;; sent.pop_front()) {
+    while (sent.empty() || (sent.size() < most_under_way && !cursor.is_going_back() &&
+                            cursor.offset() < bytes.size())) {
+      const std::uint64_t offset = cursor.offset();
+      std::string data{bytes.substr(offset, transfer_chunk_bytes)};
+      cursor.on_sent(data.size());
+      sent.emplace_back(cursor.offset(), to->begin_put_file({upload, sha256, bytes.size(), offset,
+                                                             std::move(data)}));
+    }
+    const std::uint64_t next = sent.front().second().next;
+    if (next >= bytes.size()) return;
+    cursor.on_reply(sent.front().first, next);
+  }
 }
 
 CallPage Connection::read_calls(JobId job, TaskNumber from, std::uint32_t limit) const {
@@ -101,8 +114,12 @@ std::vector<CallState> Connection::follow_calls(ResultCursor& cursor, Duration t
 }
 
 void Connection::read_output(JobId job, TaskNumber task, Stream stream, const Sink& sink) const {
+  const std::shared_ptr<JobClient> from = client();
+  jobclient::ReadAhead chunks{*from};
   for (GetOutputRequest request{.job = job, .task = task, .stream = stream, .from_files = true};;) {
-    const GetOutputReply chunk = client()->get_output(request);
+    // The other streams may be read at a tasktracker, which takes few reads at a time.
+    const GetOutputReply chunk =
+        stream == Stream::collected ? chunks.read_on(request) : from->get_output(request);
     if (!chunk.unreadable.empty()) {
       throw ipc::RemoteError(errors::not_found,
                              "cannot read " + chunk.path + ": " + chunk.unreadable);

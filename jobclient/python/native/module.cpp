@@ -12,6 +12,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <openssl/crypto.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -297,6 +298,7 @@ nb::bytes fingerprint(nb::handle data) {
 NB_MODULE(_native, module) {
   using namespace muster::python;
   nanobind::set_leak_warnings(false);  // Threads that wait at exit keep their objects.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);  // And they may be using TLS.
   nanobind::register_exception_translator(raise_in_python);
   module.attr("version") = std::string{muster::version()};
   module.def("fingerprint", &fingerprint);

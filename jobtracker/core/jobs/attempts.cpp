@@ -167,7 +167,8 @@ void JobTable::send_launch(const Job& job, const Tracker& tracker, Launch launch
        .warning = options.warning,
        .pin = options.pin,
        .each_node = options.each_node,
-       .parents = job.record().parent_ends});
+       .parents = job.record().parent_ends,
+       .labels = options.require});
 }
 
 /// After a restart.

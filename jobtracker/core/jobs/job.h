@@ -118,9 +118,13 @@ class Task {
  private:
   friend class Job;
 
+  /// Its record, without the pages of attempts that the store has already.
+  TaskRecord take_unsaved();
+
   TaskRecord record_;
   TaskPhase::Any phase_;
   bool unsaved_ = false;
+  std::size_t settled_ = 0;  ///< So many of its first attempts had ended when it was last saved.
 };
 
 class Job {
@@ -173,6 +177,7 @@ class Job {
   // lifecycle.cpp: every change of state. An illegal one ends the process.
 
   JobRecord& edit();
+  /// An attempt that has ended must be changed through the next, or the change is not saved.
   TaskRecord& edit(const Task& task);
   AttemptRecord& edit(const Task& task, LaunchId launch);
   JobPhase::Open& edit_open();

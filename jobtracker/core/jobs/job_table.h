@@ -119,12 +119,8 @@ class JobTable {
   /// Only those of the tasks that no tasktracker has.
   void kill_waiting(const Job& job, IndexSet::Interval tasks);
 
-  /// Gives the job's time limit to its live attempts, now and whenever a tasktracker registers.
-  void announce_time_limit(const Job& job);
   /// Stops the attempts of those tasks that run, which then wait again.
   void requeue_running(const Job& job, IndexSet::Interval tasks, Duration grace);
-  SignalJobReply signal(const Job& job, IndexSet::Interval tasks, const std::string& signal,
-                        const std::string& program);
 
   // These serve `retry`, and give tasks their full number of retries again.
 
@@ -138,6 +134,13 @@ class JobTable {
   /// lost. If that `is_loss`, it counts against the job's `max_lost`.
   void make_provisional(const Job& job, TaskIndex index);
   void revoke(const Job& job, TaskRecord record, std::string cause, bool is_loss);
+
+  // adjustments.cpp: what changes for an attempt that goes on running.
+
+  /// Gives the job's time limit to its live attempts, now and whenever a tasktracker registers.
+  void announce_time_limit(const Job& job);
+  SignalJobReply signal(const Job& job, IndexSet::Interval tasks, const std::string& signal,
+                        const std::string& program);
 
   // growth.cpp: a job that does not have all its tasks yet.
 

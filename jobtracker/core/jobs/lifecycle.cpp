@@ -63,7 +63,11 @@ TaskRecord& Job::edit(const Task& task) {
 }
 
 AttemptRecord& Job::edit(const Task& task, LaunchId launch) {
-  return *std::ranges::find(edit(task).attempts, launch, &AttemptRecord::launch);
+  std::vector<AttemptRecord>& attempts = edit(task).attempts;
+  const auto attempt = std::ranges::find(attempts, launch, &AttemptRecord::launch);
+  std::size_t& settled = const_cast<Task&>(task).settled_;
+  settled = std::min(settled, static_cast<std::size_t>(attempt - attempts.begin()));
+  return *attempt;
 }
 
 JobPhase::Open& Job::edit_open() {
@@ -233,6 +237,25 @@ void Job::add_counters(const TaskRecord& task, int times) {
   }
 }
 
+TaskRecord Task::take_unsaved() {
+  if (record_.attempts.size() <= attempts_per_page) {
+    settled_ = 0;
+    return record_;
+  }
+  std::vector<AttemptRecord> all = std::exchange(record_.attempts, {});
+  const auto last = all.end() - 1;
+  TaskRecord part = record_;
+  part.attempt_pages =
+      static_cast<std::uint32_t>(std::min(settled_, all.size() - 1) / attempts_per_page);
+  const auto first =
+      all.begin() + static_cast<std::ptrdiff_t>(part.attempt_pages * attempts_per_page);
+  part.attempts.assign(first, all.end());
+  settled_ = static_cast<std::size_t>(std::ranges::find_if(first, last, &AttemptRecord::live) -
+                                      all.begin());
+  record_.attempts = std::move(all);
+  return part;
+}
+
 void Job::save(Changes& changes) {
   for (const TaskIndex index : std::exchange(unsaved_tasks_, {})) {
     const auto task = tasks_.find(index);
@@ -240,7 +263,7 @@ void Job::save(Changes& changes) {
     if (has_ended(task->second.record_.state)) {
       changes.tasks.push_back(std::move(tasks_.extract(task).mapped().record_));
     } else {
-      changes.tasks.push_back(task->second.record_);
+      changes.tasks.push_back(task->second.take_unsaved());
     }
   }
   unsaved_ = false;

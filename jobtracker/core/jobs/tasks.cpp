@@ -184,9 +184,15 @@ void JobTable::kill(const Job& job, IndexSet::Interval tasks, Duration grace) {
 void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
   for (AttemptRecord& attempt : own(job).edit(task).attempts) {
     if (!attempt.live() || (attempt.kill_grace && *attempt.kill_grace <= grace)) continue;
-    attempt.kill_grace = grace;
-    if (Actions* actions = trackers_.actions_for(trackers_.at(attempt.session))) {
-      actions->kills.push_back({attempt.launch, grace});
+    const auto send_kill = [&](SessionId session) {
+      if (Actions* actions = trackers_.actions_for(trackers_.at(session)))
+        actions->kills.push_back({attempt.launch, grace});
+    };
+    const bool was_stopping = std::exchange(attempt.kill_grace, grace).has_value();
+    send_kill(attempt.session);
+    // The other nodes are stopped when the first has ended, which may have been with more grace.
+    for (const NodeRecord& node : attempt.other_nodes) {
+      if (was_stopping && attempt.started && !node.result) send_kill(node.session);
     }
   }
 }
@@ -196,48 +202,6 @@ void JobTable::requeue_running(const Job& job, IndexSet::Interval tasks, Duratio
        it != job.tasks().end() && it->first < tasks.end; ++it) {
     if (it->second.record().state == State::running) stop_attempts(job, it->second, grace);
   }
-}
-
-void JobTable::announce_time_limit(const Job& job) {
-  own(job).edit().time_limit_was_set = true;
-  for (const auto& [index, task] : job.tasks()) {
-    for (const AttemptRecord& attempt : task.record().attempts) {
-      if (!attempt.live()) continue;
-      if (Actions* actions = trackers_.actions_for(trackers_.at(attempt.session))) {
-        actions->adjustments.push_back(
-            {attempt.launch, job.options().time_limit.value_or(Duration{})});
-      }
-    }
-  }
-}
-
-SignalJobReply JobTable::signal(const Job& job, IndexSet::Interval tasks, const std::string& signal,
-                                const std::string& program) {
-  SignalJobReply reply;
-  for (auto it = job.tasks().lower_bound(tasks.begin);
-       it != job.tasks().end() && it->first < tasks.end; ++it) {
-    for (const AttemptRecord& attempt : it->second.record().attempts) {
-      if (!attempt.live()) continue;
-      const Tracker& tracker = trackers_.at(attempt.session);
-      // A launch that has room starts a moment before that is reported.
-      const bool waits = job.options().nodes > 0 || tracker.spares.contains(attempt.launch);
-      if (!attempt.started && waits) continue;
-      const bool hears =
-          tracker.link && tracker.record().info.feature_level >= current_feature_level;
-      if (hears)
-        trackers_.actions_for(tracker)->adjustments.push_back(
-            {attempt.launch, {}, signal, program});
-      ++(hears ? reply.sent : reply.missed);
-      // The first node's process passes any other signal on.
-      if (!hears || (signal != "SIGSTOP" && signal != "SIGCONT")) continue;
-      for (const NodeRecord& node : attempt.other_nodes) {
-        Actions* actions =
-            node.result ? nullptr : trackers_.actions_for(trackers_.at(node.session));
-        if (actions != nullptr) actions->adjustments.push_back({attempt.launch, {}, signal});
-      }
-    }
-  }
-  return reply;
 }
 
 void JobTable::cancel_kill(const Job& job, const Task& task) {

@@ -37,10 +37,9 @@ Refusal attempt_not_running() {
 }
 
 TrackerKind kind_that_runs(const Modules& core, const CallingTask& task) {
-  for (const auto& [session, tracker] : core.trackers.all()) {
-    if (tracker.attempts.contains(task.launch)) return TrackerKind(tracker.record());
-  }
-  throw attempt_not_running();
+  const Tracker* tracker = core.trackers.find(task.session);
+  if (tracker == nullptr || !tracker->attempts.contains(task.launch)) throw attempt_not_running();
+  return TrackerKind(tracker->record());
 }
 
 void require_growing(const Job& job) {
@@ -259,7 +258,8 @@ CallingTask Core::calling_task(const User& caller, SessionId session, LaunchId l
   return {.owner = {attempt.job.definition->user, Role::user},
           .job = attempt.job.id(),
           .task = attempt.job.numbering.number(attempt.task.record().index),
-          .launch = launch};
+          .launch = launch,
+          .session = session};
 }
 
 }  // namespace muster::jobtracker

@@ -35,7 +35,7 @@ struct Modules : Context {
   MemoryClaims memory{*this, trackers, jobs};
   UsageTable usage{*this, trackers, jobs};
   Quotas quotas{*this, trackers, usage};
-  Growth growth{*this, jobs, usage, quotas};
+  Growth growth{*this, trackers, jobs, usage, quotas};
   LineFeeds feeds{*this, jobs, growth, disk_full};
 
   Scheduler scheduler{*this, trackers, jobs, health, streaks, quotas};

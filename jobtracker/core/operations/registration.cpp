@@ -184,7 +184,9 @@ void Core::register_tracker(const User& caller, RegisterRequest request,
                             Reply<RegisterReply> reply) {
   Modules& core = *modules_;
   core.journal.answer(reply, [&] {
-    RegisterReply accepted{.store = core.store, .interval = core.settings.interval()};
+    RegisterReply accepted{.store = core.store,
+                           .interval = core.settings.interval(),
+                           .feature_level = current_feature_level};
     if (request.store != StoreId{} && request.store != core.store) return accepted;
     if (caller.role == Role::user) make_personal(request.info, caller.name);
     check_registration(request);

@@ -49,7 +49,7 @@ void check_time_limit_can_change(const Modules& core, const Job& job) {
     for (const AttemptRecord& attempt : task.record().attempts) {
       if (!attempt.live()) continue;
       const Tracker& tracker = core.trackers.at(attempt.session);
-      if (tracker.record().info.feature_level >= current_feature_level) continue;
+      if (!tracker.is_of_first_release()) continue;
       throw Refusal(errors::conflict, fmt::format("a task of job {} runs on {}, whose release "
                                                   "cannot change the time limit of a running task",
                                                   raw(job.id()), tracker.name()));

@@ -175,17 +175,22 @@ class Submission : public std::enable_shared_from_this<Submission> {
         span(theirs)));
   }
 
+  Shape shape_of(const NewJob& job) const {
+    const JobOptions& options = job.spec.options;
+    return {.need = options.resources,
+            .labels = options.require,
+            .owner = core_.users.owner_of(user_.name),
+            .on = options.on,
+            .not_on = options.not_on};
+  }
+
   /// A tasktracker that offers GPUs would put its own choice in place of the job's.
   void check_gpu_choice(const NewJob& job) const {
     const Program& program = job.spec.program;
     const bool exports = !job.env_is_inherited && (chooses_gpus(program.env) ||
                                                    (job.shares_env && chooses_gpus(request_.env)));
     if (!exports && !chooses_gpus(program.task_env)) return;
-    Shape with_gpu{.need = job.spec.options.resources,
-                   .labels = job.spec.options.require,
-                   .owner = core_.users.owner_of(user_.name),
-                   .on = job.spec.options.on,
-                   .not_on = job.spec.options.not_on};
+    Shape with_gpu = shape_of(job);
     const bool asks_for_gpu = with_gpu.need.has(gpu_resource);
     with_gpu.need.named.try_emplace(gpu_resource, 1);
     if (asks_for_gpu || core_.trackers.pool().count_suited(with_gpu) > 0) {
@@ -216,13 +221,8 @@ class Submission : public std::enable_shared_from_this<Submission> {
   }
 
   std::vector<std::string> folders_for(const NewJob& job) {
-    const Shape shape{.need = job.spec.options.resources,
-                      .labels = job.spec.options.require,
-                      .owner = core_.users.owner_of(user_.name),
-                      .on = job.spec.options.on,
-                      .not_on = job.spec.options.not_on};
     const std::vector<std::string> none;
-    FolderChoice choice = choose_folders(core_.trackers.pool(), shape, job.spec,
+    FolderChoice choice = choose_folders(core_.trackers.pool(), shape_of(job), job.spec,
                                          job.shares_env ? request_.env : none);
     if (folder_warning_.empty()) folder_warning_ = std::move(choice.warning);
     return std::move(choice.required);

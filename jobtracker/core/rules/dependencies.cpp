@@ -64,8 +64,8 @@ std::optional<std::string> Dependencies::ruled_out(
     if (kind != DependencyKind::after_each && job.record().released) continue;
     const Job* parent = jobs_.find(id);
     if (parent == nullptr) {
-      if (kind == DependencyKind::after_failure) continue;
-      return fmt::format("it depends on job {}, which did not succeed and was forgotten", raw(id));
+      return fmt::format("it depends on job {}, which did not {} and was forgotten", raw(id),
+                         kind == DependencyKind::after_failure ? "fail" : "succeed");
     }
     if (!parent->ended()) continue;
     if (auto reason = disappointment(*parent, kind)) return reason;

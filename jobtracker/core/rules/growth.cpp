@@ -28,15 +28,22 @@ void Growth::append(const Job& job, const UploadRecord& upload) {
 
 void Growth::renew_lease(const Job& job) {
   const std::optional<Duration> lease = job.definition->array.lease;
-  if (!lease || !job.record().is_growing()) return;
-  leases_[job.id()] = context_.timers.start(context_.now.instant + *lease, [this, &job, lease] {
-    if (job.definition->array.lease_kills && job.record().is_growing()) {
-      return jobs_.kill_job(job, KillJobRequest{}.grace);
-    }
+  if (lease && job.record().is_growing())
+    await_end_of_lease(job, trackers_.serving_time() + *lease);
+}
+
+void Growth::await_end_of_lease(const Job& job, Duration end) {
+  if (const Duration left = end - trackers_.serving_time(); left > Duration{}) {
+    leases_[job.id()] =
+        context_.timers.start(context_.now.instant + std::max(left, context_.settings.tick()),
+                              [this, &job, end] { await_end_of_lease(job, end); });
+  } else if (job.definition->array.lease_kills && job.record().is_growing()) {
+    jobs_.kill_job(job, KillJobRequest{}.grace);
+  } else {
     fail(job, fmt::format("the client that gave it its items was silent for {}, so some may be "
                           "missing",
-                          format_duration(*lease)));
-  });
+                          format_duration(job.definition->array.lease.value())));
+  }
 }
 
 void Growth::fail(const Job& job, std::string cause) {

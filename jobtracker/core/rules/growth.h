@@ -13,8 +13,9 @@ namespace muster::jobtracker {
 
 class Growth final : public JobObserver {
  public:
-  Growth(Context& context, JobTable& jobs, UsageTable& usage, const Quotas& quotas)
-      : context_(context), jobs_(jobs), usage_(usage), quotas_(quotas) {}
+  Growth(Context& context, const TrackerTable& trackers, JobTable& jobs, UsageTable& usage,
+         const Quotas& quotas)
+      : context_(context), trackers_(trackers), jobs_(jobs), usage_(usage), quotas_(quotas) {}
 
   /// These two are for a job that is growing. They throw Refusal, and change nothing, if its user
   /// may not store so much.
@@ -28,9 +29,12 @@ class Growth final : public JobObserver {
  private:
   void on_opened(const Job& job) override { renew_lease(job); }
   void on_ended(const Job& job) override { leases_.erase(job.id()); }
+  /// `end` is in serving time, since no client can be heard while the jobtracker stands still.
+  void await_end_of_lease(const Job& job, Duration end);
   void add_tasks(const Job& job, std::uint64_t count, std::uint64_t bytes);
 
   Context& context_;
+  const TrackerTable& trackers_;
   JobTable& jobs_;
   UsageTable& usage_;
   const Quotas& quotas_;

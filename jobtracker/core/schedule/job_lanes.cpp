@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "jobtracker/core/schedule/tally.h"
-
 namespace muster::jobtracker {
 
 std::vector<std::shared_ptr<const Lane>> ready_lanes(const JobTable& jobs, const Job& job) {
@@ -16,6 +14,19 @@ std::vector<std::shared_ptr<const Lane>> ready_lanes(const JobTable& jobs, const
     if (std::ranges::find(lanes, lane) == lanes.end()) lanes.push_back(std::move(lane));
   }
   return lanes;
+}
+
+std::uint64_t count_ready_tasks(const Job& job) {
+  if (!job.runnable()) return 0;
+  const JobPhase::Open& open = job.open();
+  std::uint64_t ready =
+      open.ready.size() -
+      IndexSet(open.barrier, job.numbering.size()).intersection(open.ready).size();
+  for (const auto& [restriction, indices] : open.restricted) ready += indices.size();
+  if (const auto& most = job.options().max_running)
+    ready = std::min(ready, *most - open.width.total());
+  // A straggler that may get a rival is among the ready ones, but it is not waiting.
+  return std::min(ready, job.record().counts.pending);
 }
 
 std::uint64_t count_ready_in_lane(const JobTable& jobs, const Job& job, const Lane& lane) {

@@ -14,7 +14,9 @@ namespace muster::jobtracker {
 /// Empty unless the job is runnable.
 std::vector<std::shared_ptr<const Lane>> ready_lanes(const JobTable& jobs, const Job& job);
 
-/// Those of count_ready_tasks() that wait in this lane.
+/// The job's tasks that wait only for room.
+std::uint64_t count_ready_tasks(const Job& job);
+/// Those of them that wait in this lane.
 std::uint64_t count_ready_in_lane(const JobTable& jobs, const Job& job, const Lane& lane);
 
 }  // namespace muster::jobtracker

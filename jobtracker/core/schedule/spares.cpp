@@ -64,7 +64,7 @@ std::optional<Placement> Scheduler::spare_for(const Tracker& tracker) {
 
 /// A job that `--max-running` holds back is in no lane, so it gets spares only while nobody is.
 std::optional<Placement> Scheduler::spare_at_cap(const Tracker& tracker) {
-  if (tracker.attempts.empty() || tracker.record().info.feature_level < current_feature_level) {
+  if (tracker.attempts.empty() || tracker.is_of_first_release()) {
     return std::nullopt;
   }
   const LaunchId sample =

@@ -3,20 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-namespace muster::jobtracker {
+#include "jobtracker/core/schedule/job_lanes.h"
 
-std::uint64_t count_ready_tasks(const Job& job) {
-  if (!job.runnable()) return 0;
-  const JobPhase::Open& open = job.open();
-  std::uint64_t ready =
-      open.ready.size() -
-      IndexSet(open.barrier, job.numbering.size()).intersection(open.ready).size();
-  for (const auto& [restriction, indices] : open.restricted) ready += indices.size();
-  if (const auto& most = job.options().max_running)
-    ready = std::min(ready, *most - open.width.total());
-  // A straggler that may get a rival is among the ready ones, but it is not waiting.
-  return std::min(ready, job.record().counts.pending);
-}
+namespace muster::jobtracker {
 
 Demand demand_of(const Job& job) {
   const JobRecord& record = job.record();

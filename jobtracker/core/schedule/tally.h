@@ -11,9 +11,6 @@
 
 namespace muster::jobtracker {
 
-/// The job's tasks that wait only for room.
-std::uint64_t count_ready_tasks(const Job& job);
-
 /// The open work of one job. ClusterMetrics says what the fields mean.
 struct Demand {
   std::uint64_t jobs_pending = 0;

@@ -49,7 +49,7 @@ void TrackerTable::drop_link(const Tracker& tracker) {
 void TrackerTable::accept_heartbeat(const Tracker& tracker, const Heartbeat& heartbeat) {
   mark_heard(own(tracker));
   own(tracker).link->accept(heartbeat);
-  own(tracker).stopping = heartbeat.presence != Presence::serving;
+  own(tracker).stopping = stopping_all_ || heartbeat.presence != Presence::serving;
 }
 
 void TrackerTable::hold_heartbeat(const Tracker& tracker, const Heartbeat& heartbeat,
@@ -117,8 +117,7 @@ void TrackerTable::forget_program(JobId job) {
 
 bool TrackerTable::send_map_sources(SessionId session, JobId job) {
   const Tracker& tracker = at(session);
-  return own(tracker).link->map_sources.insert(job).second ||
-         tracker.record().info.feature_level < current_feature_level;
+  return own(tracker).link->map_sources.insert(job).second || tracker.is_of_first_release();
 }
 
 void TrackerTable::forget_map_sources(JobId job) {

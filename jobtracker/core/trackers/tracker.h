@@ -115,6 +115,8 @@ class Tracker {
     if (record_.draining) return TrackerState::draining;
     return record_.suspended_until ? TrackerState::suspended : TrackerState::active;
   }
+  /// Such a one knows no adjustment, read of output or queue.
+  bool is_of_first_release() const { return record_.info.feature_level < 2; }
   /// What a task of that shape takes here.
   Resources need_of(const Shape& shape) const { return shape.need_on(record_.info.capacity); }
   bool accepts_work() const { return link && !stopping && state() == TrackerState::active; }

@@ -110,11 +110,12 @@ class PostgresConnection final : public Database {
   }
 
   void transaction(const std::function<void()>& body) override {
-    session().queue("BEGIN", {});
+    session().queue(settings_.only_reads ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN", {});
     in_transaction_ = true;
     try {
       if (settings_.epoch) run("SELECT check_epoch($1)", *settings_.epoch);
       body();
+      if (settings_.only_reads) run(write_for_replica);
       run("COMMIT");
       session_->finish();
       in_transaction_ = false;
@@ -168,6 +169,8 @@ class PostgresConnection final : public Database {
     session_.reset();
     auto fresh = std::make_unique<PostgresSession>(url_, settings_);
     fresh->execute(fmt::format(session_setup, lock_));
+    // A successor ends only the sessions that write, and a frozen reader would hold up a migration.
+    if (settings_.only_reads) fresh->execute("SET idle_in_transaction_session_timeout = '10s'");
     fresh->execute_for_replica(write_for_replica);
     session_ = std::move(fresh);
     return *session_;

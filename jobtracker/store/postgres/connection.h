@@ -46,6 +46,8 @@ struct PostgresSettings {
   /// With a synchronous replica, each read ends in a commit for it to confirm. A connection that
   /// reads only what no other writes can do without, since each session begins with such a commit.
   bool confirm_reads = true;
+  /// With this, a transaction sees one commit throughout, and is confirmed as a whole.
+  bool only_reads = false;
   /// Whether to stop waiting for the server before `timeout`. Any thread may call it.
   std::function<bool()> give_up = [] { return false; };
 };

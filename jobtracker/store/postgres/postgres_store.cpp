@@ -16,6 +16,13 @@ PostgresStore::PostgresStore(const std::string& url, const PostgresSettings& set
       url_(url),
       settings_(for_records(settings)) {}
 
+std::unique_ptr<Database> PostgresStore::open_beside() {
+  PostgresSettings settings = settings_;
+  settings.epoch.reset();
+  settings.only_reads = true;
+  return connect_postgres(url_, std::move(settings));
+}
+
 std::shared_ptr<Database> PostgresStore::open_unchanging() {
   std::shared_ptr<Database> view = connect_postgres(url_, settings_);
   // The first query, not BEGIN, fixes what the transaction sees.

@@ -14,6 +14,8 @@ class PostgresStore final : public Store {
   /// while `settings.epoch` is the newest.
   PostgresStore(const std::string& url, const PostgresSettings& settings);
 
+  std::unique_ptr<Database> open_beside() override;
+
  private:
   std::shared_ptr<Database> open_unchanging() override;
   /// Autovacuum does that.

@@ -56,8 +56,6 @@ inline std::int64_t hour_number(Timestamp time) {
   return std::chrono::floor<std::chrono::hours>(time.time_since_epoch()).count();
 }
 
-inline constexpr std::size_t attempts_per_page = 8;
-
 /// Gives a task, as its row has it, the attempts that are stored apart. Returns their bytes.
 inline std::size_t add_earlier_attempts(Database& database, TaskRecord& task) {
   if (task.attempt_pages == 0) return 0;

@@ -13,6 +13,8 @@ namespace muster::jobtracker {
 namespace {
 
 constexpr int pages_between_checkpoints = 1000;
+/// Long enough for a jobtracker that was just stopped or killed to drop its lock.
+constexpr int lock_wait_milliseconds = 1500;
 
 std::string file_uri(const std::filesystem::path& path) {
   std::string uri = "file:";
@@ -27,6 +29,19 @@ std::string in_sqlite_dialect(std::string sql) {
     sql.erase(sql.find("*/", hint), 2).erase(hint, 3);
   }
   return sql;
+}
+
+/// Waits for the listings that began before the last commit, or the log would only grow while
+/// listings go on. SQLite's own wait can miss the gap between two, so each try starts afresh.
+int empty_log(sqlite3* handle, int mode) {
+  sqlite3_busy_timeout(handle, 0);
+  int code = SQLITE_BUSY;
+  for (int waited = 0; code == SQLITE_BUSY && waited < lock_wait_milliseconds; ++waited) {
+    if (waited > 0) sqlite3_sleep(1);
+    code = sqlite3_wal_checkpoint_v2(handle, "main", mode, nullptr, nullptr);
+  }
+  sqlite3_busy_timeout(handle, lock_wait_milliseconds);
+  return code;
 }
 
 class StatementRows final : public Rows::Source {
@@ -73,7 +88,7 @@ class StatementRows final : public Rows::Source {
 }  // namespace
 
 SqliteDatabase::SqliteDatabase(std::filesystem::path path, Mode mode)
-    : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+    : path_(std::move(path)), mode_(mode), handle_(nullptr, sqlite3_close) {
   const std::string uri =
       file_uri(path_) + (mode == Mode::unchanging ? "?mode=ro&immutable=1" : "");
   constexpr int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
@@ -81,6 +96,10 @@ SqliteDatabase::SqliteDatabase(std::filesystem::path path, Mode mode)
   const int code = sqlite3_open_v2(uri.c_str(), &handle, flags, page_checking_vfs());
   handle_.reset(handle);
   if (code != SQLITE_OK) fail(code);
+  sqlite3_busy_timeout(handle, lock_wait_milliseconds);
+  if (mode != Mode::beside_writer) return;
+  checkpoint_on_close(false);
+  execute("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON");
 }
 
 void SqliteDatabase::execute(const std::string& script) {
@@ -89,7 +108,19 @@ void SqliteDatabase::execute(const std::string& script) {
 }
 
 void SqliteDatabase::checkpoint_when_due(bool enabled) const {
-  sqlite3_wal_autocheckpoint(handle(), enabled ? pages_between_checkpoints : 0);
+  const auto after_commit = [](void* /*nothing*/, sqlite3* handle, const char* /*name*/,
+                               int pages) {
+    if (pages >= pages_between_checkpoints) empty_log(handle, SQLITE_CHECKPOINT_RESTART);
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(handle(), enabled ? +after_commit : nullptr, nullptr);
+}
+
+bool SqliteDatabase::checkpoint(bool truncates) const {
+  const int code =
+      empty_log(handle(), truncates ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART);
+  if (code != SQLITE_OK && code != SQLITE_BUSY) fail(code);
+  return code == SQLITE_OK;
 }
 
 void SqliteDatabase::checkpoint_on_close(bool enabled) const {
@@ -131,7 +162,7 @@ std::int64_t SqliteDatabase::changes_of(const char* sql, Values arguments) {
 }
 
 void SqliteDatabase::transaction(const std::function<void()>& body) {
-  run("BEGIN IMMEDIATE");
+  run(mode_ == Mode::read_and_write ? "BEGIN IMMEDIATE" : "BEGIN");
   try {
     body();
     run("COMMIT");

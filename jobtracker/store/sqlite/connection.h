@@ -15,7 +15,8 @@ class SqliteDatabase final : public Database {
  public:
   enum class Mode : std::uint8_t {
     read_and_write,
-    unchanging,  ///< Reads the file alone: it takes no lock, and ignores the write-ahead log.
+    beside_writer,  ///< Only reads. A transaction sees one commit, and can delay a checkpoint.
+    unchanging,     ///< Reads the file alone: it takes no lock, and ignores the write-ahead log.
   };
 
   explicit SqliteDatabase(std::filesystem::path path, Mode mode = Mode::read_and_write);
@@ -26,6 +27,8 @@ class SqliteDatabase final : public Database {
 
   /// A checkpoint folds the write-ahead log into the file.
   void checkpoint_when_due(bool enabled) const;
+  /// Waits briefly for those who read the log. Returns whether all of it is in the file.
+  bool checkpoint(bool truncates = false) const;
   void checkpoint_on_close(bool enabled) const;
 
   const std::filesystem::path& path() const { return path_; }
@@ -47,6 +50,7 @@ class SqliteDatabase final : public Database {
   sqlite3_stmt* bind(const char* sql, Values arguments);
 
   std::filesystem::path path_;
+  Mode mode_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::unordered_map<const char*, Statement> statements_;
 };

@@ -64,7 +64,9 @@ int open_checked(sqlite3_vfs* /*self*/, const char* name, sqlite3_file* file, in
 
 const char* page_checking_vfs() {
   static const char* const name = [] {
-    plain_vfs = sqlite3_vfs_find(nullptr);
+    // It locks out other processes, so the write-ahead log needs no shared memory and works on NFS
+    // too. Connections of this process can still read beside the one that writes.
+    plain_vfs = sqlite3_vfs_find("unix-excl");
     static sqlite3_vfs vfs = *plain_vfs;
     vfs.zName = "muster-page-checksums";
     vfs.xOpen = open_checked;

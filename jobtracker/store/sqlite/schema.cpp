@@ -13,9 +13,6 @@ namespace {
 
 constexpr std::int64_t application_id = 0x4d757374;  // "Must"
 
-/// Long enough for a jobtracker that was just stopped or killed to drop its lock.
-constexpr int lock_wait_milliseconds = 1500;
-
 // Each `record` is a struct of records/records.h or cluster_record.h in the binary archive, and
 // then its CRC-32. The other columns repeat what queries need. States are numbered as in `enum
 // State`.
@@ -106,11 +103,9 @@ constexpr std::array<Migration, 2> released_migrations{create_tables, to_version
 std::span<const Migration> store_migrations() { return released_migrations; }
 
 void open_schema(SqliteDatabase& database, std::span<const Migration> migrations) {
-  sqlite3_busy_timeout(database.handle(), lock_wait_milliseconds);
   // A store that is refused keeps its write-ahead log as it is, and is not left with a new one.
   database.checkpoint_on_close(!std::filesystem::exists(database.path().string() + "-wal"));
-  // With an exclusive lock the log needs no shared memory, so it works on NFS too.
-  database.execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
+  database.execute("PRAGMA synchronous = FULL");
 
   const auto version = database.number<std::size_t>("PRAGMA user_version").value();
   const bool is_new = !database.number("SELECT 1 FROM sqlite_schema");

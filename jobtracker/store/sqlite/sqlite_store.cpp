@@ -95,12 +95,17 @@ void SqliteStore::counted_transaction(const std::function<void(Progress&)>& body
   write_mark(progress().commits);
 }
 
+std::unique_ptr<Database> SqliteStore::open_beside() {
+  return std::make_unique<SqliteDatabase>(file_.path(), SqliteDatabase::Mode::beside_writer);
+}
+
 // Nothing is copied. Commits go to the write-ahead log, and only a checkpoint writes to the store's
 // own file. So after one checkpoint, and until the next, that file is a snapshot.
 std::shared_ptr<Database> SqliteStore::open_unchanging() {
   // A view that is still in use would see the checkpoint.
   if (!frozen_.expired()) throw std::logic_error("the store is frozen already");
-  file_.run("PRAGMA wal_checkpoint(RESTART)");
+  if (!file_.checkpoint())
+    throw StoreError(StoreError::Cause::other, "a listing holds up the checkpoint; try again");
   auto view = std::make_shared<SqliteDatabase>(file_.path(), SqliteDatabase::Mode::unchanging);
   frozen_ = view;
   return view;
@@ -113,7 +118,7 @@ bool SqliteStore::give_back_space(std::uint64_t bytes_to_keep) {
   if (std::cmp_less_equal(free_bytes, bytes_to_keep)) return false;
   counted_transaction([&](Progress& /*next*/) { file_.run("PRAGMA incremental_vacuum(256)"); });
   if (file_.number("PRAGMA freelist_count") > 0) return true;
-  if (frozen_.expired()) file_.run("PRAGMA wal_checkpoint(TRUNCATE)");
+  if (frozen_.expired()) file_.checkpoint(/*truncates=*/true);
   return false;
 }
 

@@ -33,6 +33,8 @@ class SqliteStore final : public Store {
       std::function<void()> fence = [] {});
   ~SqliteStore() override;
 
+  std::unique_ptr<Database> open_beside() override;
+
  private:
   void counted_transaction(const std::function<void(Progress&)>& body) override;
   std::shared_ptr<Database> open_unchanging() override;

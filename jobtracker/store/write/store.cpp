@@ -157,8 +157,13 @@ void Store::forget(const ForgottenJob& job) {
   database_->run("DELETE FROM job_definitions WHERE id = $1", job.id);
   database_->run("DELETE FROM jobs WHERE id = $1", job.id);
   database_->run("DELETE FROM dependencies WHERE child = $1", job.id);
-  database_->run("DELETE FROM dependencies WHERE parent = $1 AND ($2 <> 0 OR kind = $3)", job.id,
-                 job.succeeded, DependencyKind::after_any);
+  if (job.succeeded) {
+    database_->run("DELETE FROM dependencies WHERE parent = $1 AND kind <> $2", job.id,
+                   DependencyKind::after_failure);
+  } else {
+    database_->run("DELETE FROM dependencies WHERE parent = $1 AND kind IN ($2, $3)", job.id,
+                   DependencyKind::after_failure, DependencyKind::after_any);
+  }
   database_->run("INSERT INTO trash (job, item_list) VALUES ($1, $2)", job.id, job.item_list);
 }
 

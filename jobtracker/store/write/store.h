@@ -21,6 +21,9 @@ class Store : public StoreReader {
   /// After the records of a backup of version 1 have been committed, which lack them.
   void count_stored_bytes();
 
+  /// A second connection, for another thread. It only reads, each of its transactions sees one
+  /// commit, and it must be closed before the store is.
+  virtual std::unique_ptr<Database> open_beside() = 0;
   /// For a backup. Only one may exist at a time.
   std::unique_ptr<FrozenStore> freeze() { return std::make_unique<FrozenStore>(open_unchanging()); }
 

@@ -36,19 +36,15 @@ TaskWriter::Encoded TaskWriter::encode(const TaskRecord& task) {
 }
 
 TaskRecord TaskWriter::write_earlier_attempts(TaskRecord task) {
-  task.attempt_pages = static_cast<std::uint32_t>((task.attempts.size() - 1) / attempts_per_page);
-  std::vector<std::size_t>& hashes = page_hashes_[{task.job, task.index}];
-  hashes.resize(task.attempt_pages);
   auto next = task.attempts.begin();
-  for (std::uint32_t page = 0; page < task.attempt_pages; ++page, next += attempts_per_page) {
+  for (; std::cmp_greater(task.attempts.end() - next, attempts_per_page);
+       next += attempts_per_page) {
     const std::string bytes = encode_record(std::vector<AttemptRecord>(
         std::move_iterator(next), std::move_iterator(next + attempts_per_page)));
-    const std::size_t hash = std::hash<std::string>{}(bytes);
-    if (std::exchange(hashes[page], hash) == hash) continue;
     database_.run(
         "INSERT INTO earlier_attempts VALUES ($1, $2, $3, $4) "
         "ON CONFLICT (job, place, page) DO UPDATE SET record = excluded.record",
-        task.job, task.index, page, bytes);
+        task.job, task.index, task.attempt_pages++, bytes);
   }
   task.attempts.erase(task.attempts.begin(), next);
   return task;
@@ -60,7 +56,6 @@ void TaskWriter::write(const std::vector<TaskRecord>& tasks) {
   for (const TaskRecord& task : tasks) {
     all.push_back(task.attempts.size() > attempts_per_page ? encode(write_earlier_attempts(task))
                                                            : encode(task));
-    if (has_ended(task.state)) page_hashes_.erase({task.job, task.index});
   }
   std::ranges::stable_sort(all, {}, &Encoded::place);
 

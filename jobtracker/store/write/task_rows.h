@@ -7,7 +7,7 @@
 /// task N. `neighbours` is the number of its other tasks, and `record` is a list of them all.
 ///
 /// A task that has many attempts keeps only the last few in its row. The others lie in pages of the
-/// table `earlier_attempts`, which are written only when they change.
+/// table `earlier_attempts`, which a commit leaves out unless they have changed.
 #pragma once
 
 #include <cstdint>
@@ -50,8 +50,6 @@ class TaskWriter {
   /// The shared rows that will change, by their last task: when one of a row's tasks is written,
   /// the others must be too. So this is as large as there are launches that have not started.
   std::map<Place, std::vector<Encoded>> launched_;
-  /// Of the pages of earlier attempts that are stored, until their task ends.
-  std::map<Place, std::vector<std::size_t>> page_hashes_;
   std::string buffer_;
 };
 

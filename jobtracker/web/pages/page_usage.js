@@ -1,7 +1,7 @@
 // What each user has used and stores, and their limits.
 
 import { h } from "./dom.js";
-import { bytes, compact, moment } from "./format.js";
+import { bytes, compact, moment, plural } from "./format.js";
 import { choiceIn, withQuery } from "./route.js";
 import { call } from "./rpc.js";
 import { empty, heading, meter, table, tabs } from "./widgets.js";
@@ -15,8 +15,8 @@ const spans = { "24h": day, "7d": 7 * day, "30d": 30 * day, all: null };
 /** @param {UserUsage} usage */
 function describeLimits({ limits: { max_cpus, max_gpus, max_stored } }) {
   return [
-    max_cpus !== null && `${max_cpus} CPUs`,
-    max_gpus !== null && `${max_gpus} GPUs`,
+    max_cpus !== null && plural(max_cpus, "CPU"),
+    max_gpus !== null && plural(max_gpus, "GPU"),
     max_stored !== null && `${bytes(max_stored)} stored`,
   ]
     .filter(Boolean)

@@ -1,10 +1,12 @@
-// bystander JOB COMMAND...: runs the command, and meanwhile asks for the job's status again and
-// again. That call passes through the core's thread and the store's, so it feels a stall of either.
-// Prints the microseconds that the command took, and those of the slowest answer.
+// bystander JOB COMMAND...: runs the command, and meanwhile makes two calls again and again. One
+// asks for the held job's status. The other sets its priority, which passes through the core's
+// thread and the store's, and so feels a stall of either. Prints the microseconds that the command
+// took, those of the slowest change, and those of the slowest status.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <functional>
 #include <future>
 #include <string>
 #include <thread>
@@ -34,14 +36,14 @@ bool run(char** command) {
   return error == 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-Clock::duration slowest_answer(muster::JobClient& client, muster::JobId job,
+Clock::duration slowest_answer(const std::function<void()>& call, Clock::duration pause,
                                const std::atomic<bool>& done) {
   Clock::duration slowest{};
   do {
     const auto asked = Clock::now();
-    client.get_job_status(job);
+    call();
     slowest = std::max(slowest, Clock::now() - asked);
-    std::this_thread::sleep_for(1ms);
+    std::this_thread::sleep_for(pause);
   } while (!done);
   return slowest;
 }
@@ -56,7 +58,11 @@ int main(int argc, char** argv) {
   muster::JobClient client;
   const muster::JobId job{std::stoull(argv[1])};
   std::atomic<bool> done = false;
-  auto slowest = std::async(std::launch::async, [&] { return slowest_answer(client, job, done); });
+  const auto repeat = [&done](std::function<void()> call, Clock::duration pause) {
+    return std::async(std::launch::async, slowest_answer, std::move(call), pause, std::cref(done));
+  };
+  auto status = repeat([&] { client.get_job_status(job); }, 1ms);
+  auto change = repeat([&] { client.update_job({.job = job, .priority = 0}); }, 20ms);
 
   const auto began = Clock::now();
   const bool succeeded = run(argv + 2);
@@ -66,5 +72,5 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "bystander: {} failed\n", argv[2]);
     return 1;
   }
-  fmt::print("{} {}\n", took / 1us, slowest.get() / 1us);
+  fmt::print("{} {} {}\n", took / 1us, change.get() / 1us, status.get() / 1us);
 }

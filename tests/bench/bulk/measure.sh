@@ -52,11 +52,12 @@ prepare() {
 # the tenfold.
 declare -A usual_time
 measure() {
-  local figures took stall
+  local figures took stall status_stall
   figures=$(bystander $watched "${@:2}" 2>"$scratch/errors") || { cat "$scratch/errors" >&2; exit 1; }
-  read -r took stall <<<"$figures"
+  read -r took stall status_stall <<<"$figures"
   sample "$1_${size}_ms" "$took / 1000"
   sample "$1_${size}_stall_ms" "$stall / 1000"
+  sample "$1_${size}_status_stall_ms" "$status_stall / 1000"
   if [[ $size == usual ]]; then
     usual_time[$1]=$took
   else
@@ -64,8 +65,9 @@ measure() {
   fi
 }
 
-# The write-ahead log is cut to nothing once the last forgotten record has given its space back.
-until_space_is_back="timeout 5m sh -c 'while [ -s \"\$MUSTER_DIR/store.db-wal\" ]; do sleep 0.01; done'"
+# The write-ahead log is cut to nothing once the last forgotten record has given its space back. The
+# bystander's changes then fill it slowly.
+until_space_is_back="timeout 5m sh -c 'until [ \$(stat -c %s \"\$MUSTER_DIR/store.db-wal\") -lt 100000 ]; do sleep 0.01; done'"
 
 # run_commands TIMES
 run_commands() {

@@ -48,6 +48,7 @@ void FakeTracker::on_registered(const RegisterReply& reply) {
   }
   store_ = reply.store;
   link_.on_registered(reply.interval);
+  is_of_first_release_ = reply.feature_level == 1;
   ++fleet_.connected;
   fleet_.on_connected();
   send_heartbeat();
@@ -83,19 +84,28 @@ void FakeTracker::apply(const Actions& actions) {
 void FakeTracker::start(const Launch& launch, Instant when) {
   ++fleet_.tasks_started;
   Attempt& attempt = attempts_.emplace_hint(attempts_.end(), launch.id, Attempt{when})->second;
-  const auto [length, fails_odd] = behaviours_.at(launch.job);
+  Behaviour& behaviour = behaviours_.at(launch.job);
+  const auto [length, fails_odd, first_end] = behaviour;
   if (length == Duration{}) {
     attempt.state =
         fails_odd && launch.task % 2 == 1 ? AttemptState::failed : AttemptState::succeeded;
     return unreported_.push_back(launch.id);
   }
 
-  fleet_.reactor.schedule(when + tasktracker::report_delay, [this, id = launch.id] {
-    unreported_.push_back(id);
-    send_heartbeat();
-  });
+  // As a tasktracker does that has seen a slow task of the job end.
+  if (!is_of_first_release_ && first_end <= when &&
+      length >= 2 * tasktracker::shortest_held_attempt) {
+    unreported_.push_back(launch.id);
+  } else {
+    fleet_.reactor.schedule(when + tasktracker::report_delay, [this, id = launch.id] {
+      unreported_.push_back(id);
+      send_heartbeat();
+    });
+  }
   std::uniform_int_distribution spread(length.count() / 2, length.count() * 3 / 2);
-  fleet_.reactor.schedule(when + Duration{spread(fleet_.random)}, [this, id = launch.id] {
+  const Instant ends = when + Duration{spread(fleet_.random)};
+  behaviour.first_end = std::min(first_end, ends);
+  fleet_.reactor.schedule(ends, [this, id = launch.id] {
     end(id, AttemptState::succeeded);
     send_heartbeat();
   });

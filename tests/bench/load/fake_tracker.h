@@ -45,6 +45,7 @@ class FakeTracker {
   struct Behaviour {
     Duration length{};
     bool fails_odd = false;
+    Instant first_end = Instant::max();
   };
   struct Attempt {
     Instant started;
@@ -69,6 +70,7 @@ class FakeTracker {
   SessionId session_;
   StoreId store_{};
   tasktracker::Link link_;
+  bool is_of_first_release_ = false;  ///< It acts as the tasktrackers of its jobtracker do.
 
   std::map<JobId, Behaviour> behaviours_;
   std::map<LaunchId, Attempt> attempts_;  ///< Until they are acknowledged.

@@ -66,6 +66,17 @@ class Mpi : public ThreeHosts, public testing::WithParamInterface<std::string> {
   const std::string program = MUSTER_TEST_BIN_DIR "/allreduce_" + GetParam();
 };
 
+using OneHost = TaskTest;
+
+TEST_F(OneHost, OpenMpiStartsARankForEachOfTheTasksCpusUnlessToldOtherwise) {
+  if (run({"sh", "-c", "command -v mpirun.openmpi"}).out.empty())
+    GTEST_SKIP() << "this needs Open MPI";
+  start_cluster();
+  const Words mpirun{"run", "--", "mpirun.openmpi", "--allow-run-as-root"};
+  EXPECT_THAT(jobclient(mpirun + Words{"echo", "rank"}), Prints("rank\n"));
+  EXPECT_THAT(jobclient(mpirun + Words{"-n", "2", "echo", "rank"}), Prints("rank\nrank\n"));
+}
+
 TEST_P(Mpi, MpirunNeedsNoFlagsAndStartsARankForEachCpu) {
   scratch.write("go", "");
   EXPECT_THAT(output_of(submit_mpirun("2")), UnorderedElementsAre("n0 21 0", "n0 21 0", "n1 21 1",

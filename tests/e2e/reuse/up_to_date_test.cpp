@@ -284,6 +284,53 @@ TEST_F(UpToDate, TwoJobsMayWriteOneStdoutOnlyInAFixedOrder) {
   EXPECT_EQ(scratch.read("2"), "one\n");
 }
 
+TEST_F(UpToDate, ATaskThatRequeuesItselfGoesOnWithItsOutput) {
+  const Words job{"run",
+                  "--needs",
+                  "in/a",
+                  "--creates",
+                  "out",
+                  "--shell",
+                  "echo $MUSTER_ATTEMPT >>out; [ $MUSTER_ATTEMPT = 3 ] || jobclient task requeue;"
+                  "[ $MUSTER_ATTEMPT != 2 ]"};
+  EXPECT_THAT(jobclient(job), Exits(0));
+  EXPECT_EQ(scratch.read("out"), "1\n2\n3\n");
+  EXPECT_THAT(jobclient({"why", "last"}).out, HasSubstr("asked to run again"));
+  scratch.write("in/a", "changed");
+  EXPECT_THAT(jobclient(job), Exits(0));
+  EXPECT_EQ(scratch.read("out"), "1\n2\n3\n");
+}
+
+TEST_F(UpToDate, ACheckpointOfOtherInputsIsSetAside) {
+  EXPECT_THAT(jobclient({"run", "--needs", "in/a", "--creates", "out", "--shell",
+                         "cat in/a >>out; [ $MUSTER_ATTEMPT = 2 ] ||"
+                         "{ printf new >in/a; jobclient task requeue; }"}),
+              Exits(0));
+  EXPECT_EQ(scratch.read("out"), "new");
+  EXPECT_EQ(scratch.read(".muster/.left/out"), "a");
+}
+
+TEST_F(UpToDate, AColumnMayStandOnlyInTheDeclaredPaths) {
+  scratch.write("rows.csv", "id,Input File\n1,in/a\n");
+  EXPECT_THAT(jobclient({"run", "--csv", "rows.csv", "--needs", "{Input File}", "--creates",
+                         "out{id}", "--", "touch", "out{id}"}),
+              Exits(0));
+}
+
+TEST_F(UpToDate, AWorkflowMayNotTakeItsItemsFromWhatItHasYetToWrite) {
+  scratch.write("list", "stale\n");
+  scratch.write("flow.json", R"({"jobs": [{"name": "one", "stdout": "list", "shell": "echo a"},
+      {"name": "two", "after": "one", "lines": "./list", "shell": "echo {}"}]})");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Refuses(2, "before 'one' writes it"));
+}
+
+TEST_F(UpToDate, TwoJobsThatGrowMayNotShareTheirStdoutPaths) {
+  scratch.write("flow.json", R"({"jobs": [{"name": "list", "shell": "echo a"},
+      {"name": "one", "lines-from": "list", "stdout": "{}.out", "shell": "echo one {}"},
+      {"name": "two", "lines-from": "list", "stdout": "./{}.out", "shell": "echo two {}"}]})");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Refuses(2, "both write '{}.out'"));
+}
+
 TEST_F(UpToDate, APathThatTwoTasksCreateIsRefused) {
   const auto submit_with = [this](const Words& words) {
     return jobclient(Words{"submit"} + words);

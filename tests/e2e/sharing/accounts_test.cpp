@@ -73,6 +73,16 @@ TEST_F(Accounts, TheServiceRunsAdminsJobsAsItsOwnAccountAndKeepsRootOnlyInItsSpa
   EXPECT_THAT(as("op", who), Prints("op\n"));
 }
 
+TEST_F(Accounts, AnAdminIsNotRootOnATasktrackerThatSheStartsWithSudo) {
+  const Words who{"run", "--cwd", "/", "--", "id", "-un"};
+  const Words with_her_key{"--access", cluster + "/tracker-access.json"};
+  Process& first = start_worker({}, with_her_key);
+  EXPECT_THAT(as("op", who), Prints("op\n"));
+  first.stop(SIGTERM);
+  start_worker({}, with_her_key + Words{"--run-as", "root"});
+  EXPECT_THAT(as("op", who), Prints("root\n"));
+}
+
 TEST_F(Accounts, OnlyThoseThatTheOperatorAllowsAreUsed) {
   const Words who{"run", "--cwd", "/", "--", "id", "-un"};
   Process& first = start_worker({});

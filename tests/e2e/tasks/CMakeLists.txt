@@ -2,7 +2,8 @@
 muster_add_test(
   e2e_tasks_test
   SOURCES batches_test.cpp beside_parallel_test.cpp command_text_test.cpp leftovers_test.cpp
-          memory_test.cpp output_paths_test.cpp repeat_test.cpp shares_and_pins_test.cpp signals_test.cpp surroundings_test.cpp
+          memory_test.cpp output_paths_test.cpp quick_tasks_test.cpp repeat_test.cpp
+          shares_and_pins_test.cpp signals_test.cpp surroundings_test.cpp
   LIBRARIES e2e_support
   LABEL e2e
   FULL_TIMEOUT 600)

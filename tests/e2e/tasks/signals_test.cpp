@@ -61,6 +61,24 @@ TEST_F(Signals, ATaskThatAsksForItRunsAgainWithNoRetry) {
   EXPECT_EQ(attempts[1]["state"], "succeeded");
 }
 
+TEST_F(Signals, ATaskCannotRunAgainWithoutWhatItHasSavedInItsSandbox) {
+  start_cluster();
+  scratch.write("input", "");
+  const auto attempts_after = [this](const std::string& work) {
+    return attempts_of(
+        submit({"--file", "input", "--retries", "1", "--shell",
+                "test $MUSTER_ATTEMPT = 1 || exit 0; " + work + "; jobclient task requeue"}));
+  };
+  EXPECT_EQ(attempts_after("touch junk; rm junk").size(), 2U);
+  for (const auto& [work, file] :
+       {std::pair{"mkdir run; touch run/state", "'run/state'"},
+        std::pair{"jobclient task status saving; echo state >input", "'input'"}}) {
+    const auto attempts = attempts_after(work);
+    ASSERT_EQ(attempts.size(), 1U);
+    EXPECT_THAT(error_of(attempts[0]), HasSubstr(file));
+  }
+}
+
 TEST_F(Signals, RunPrintsTheLastWordsOfAnAttemptThatRunsAgain) {
   start_cluster();
   Process& run = start({"jobclient", "run", "--shell",

@@ -41,6 +41,14 @@ TEST_F(Surroundings, ATaskGetsItsMachinesVariablesAndThoseThatTheOperatorPasses)
   EXPECT_THAT(run({"tasktracker", "--pass-env", "LICENSE_TYPO"}), Refuses(2, "is not set"));
 }
 
+TEST_F(Surroundings, APassedSearchPathFollowsTheJobsOwn) {
+  start_cluster_after("export MANPATH=/site:/both", {"--pass-env", "MANPATH"});
+  EXPECT_THAT(shell("MANPATH=/both:/mine jobclient run -- printenv MANPATH"),
+              Prints("/both:/mine:/site\n"));
+  EXPECT_THAT(jobclient({"run", "--env", "MANPATH=/only", "--", "printenv", "MANPATH"}),
+              Prints("/only\n"));
+}
+
 TEST_F(Surroundings, AJobWithNoVariablesGetsThoseOfALogin) {
   start_cluster_after("export USER=odd LOGNAME=odd");
   const Result login =

@@ -32,6 +32,7 @@ tasktracker=$!
 expect "$(cat ids)" $'1\n2\n3'
 await has_lines started 2
 expect "$("$new/jobclient" submit -- true 2>&1 | grep -c 'upgrade it')" 1
+expect "$("$new/tasktracker" --name early --label early=yes --reserved 2>&1 | grep -c 'upgrade it')" 1
 
 "$old/jobclient" admin shutdown
 wait $jobtracker

@@ -37,6 +37,14 @@ TEST_F(Dependencies, AJobAfterAFailureRunsOnlyThen) {
             State::skipped);
 }
 
+TEST_F(Dependencies, AForgottenSuccessIsStillNoFailure) {
+  const JobId good = submit_job(array_of(1));
+  const JobId rescue = submit_job(depending(DependencyKind::after_failure, good));
+  run(node);
+  ASSERT_TRUE(forget(good).kept.empty());
+  EXPECT_THAT([&] { retry(rescue); }, IsRefusedWith("did not fail and was forgotten"));
+}
+
 TEST_F(Dependencies, ARequeueIsNoEndForThoseThatWait) {
   const JobId parent = submit_job(array_of(1));
   const JobId child = submit_job(depending(DependencyKind::after_any, parent));

@@ -134,6 +134,17 @@ TEST_F(GrowingJobs, ItFailsOnceItsLeaseIsNotRenewed) {
   EXPECT_EQ(stored(job).state, State::failed);
 }
 
+TEST_F(GrowingJobs, ALeaseDoesNotRunOutWhileTheJobtrackerStandsStill) {
+  JobSpec spec = open_job();
+  spec.array.lease = 10s;
+  const JobId job = submit_job(spec);
+  core->set_time(now = {now.instant + 1h, now.wall + 1h});
+  pass(1s);
+  EXPECT_EQ(stored(job).state, State::pending);
+  pass(11s);
+  EXPECT_EQ(stored(job).state, State::failed);
+}
+
 TEST_F(GrowingJobs, ALeaseCanKillTheJobAndItsWorkersAreThenReleased) {
   Node& node = join("n1");
   JobSpec spec = open_job();

@@ -66,6 +66,17 @@ class Nodes : public CoreTest {
   std::vector<Node*> machines;
 };
 
+TEST_F(Nodes, ASecondKillWithLessGraceReachesTheOtherNodes) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 1h});
+  finish(*group.nodes[0], group.launch, AttemptState::killed);
+  ASSERT_THAT(group.nodes[1]->kills, SizeIs(1));
+  ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 0s});
+  EXPECT_THAT(group.nodes[1]->kills, SizeIs(2));
+}
+
 TEST_F(Nodes, ATaskGetsAllItsMachinesAtOnceOrNone) {
   join_machines(2);
   const SubmittedJob job = submitted(array_of(1, {.nodes = 3}), ana);

@@ -3,6 +3,7 @@
 
 #include <fstream>
 #include <map>
+#include <thread>
 
 #include <gmock/gmock.h>
 
@@ -132,6 +133,24 @@ TEST_F(SqliteFiles, StayLockedAfterABackupAndTheLogIsFoldedInAgain) {
   EXPECT_GT(fs::file_size(path / store_file_name), size);
   EXPECT_THAT(e2e::run({.words = {"jobtracker", "--dir", path, "--listen", "off"}}).err,
               HasSubstr("in use by another jobtracker"));
+}
+
+TEST_F(SqliteFiles, HaveASmallLogThoughListingsNeverPause) {
+  const fs::path path = folder("store");
+  SqliteStore store(path);
+  store.save_cluster(sample_cluster());
+  const std::unique_ptr<Database> beside = store.open_beside();
+  const std::jthread listings([&beside](const std::stop_token& stop) {
+    for (StoreReader reader(*beside); !stop.stop_requested();)
+      beside->transaction([&] { reader.jobs(highest_job_id, 100, {}); });
+  });
+  std::uintmax_t largest = 0;
+  for (int commit = 0; commit < 60; ++commit) {
+    add_finished_jobs(store, 1, 100, 4000);
+    largest = std::max(largest, fs::file_size(path / "store.db-wal"));
+  }
+  EXPECT_LT(largest, 8U << 20);
+  EXPECT_FALSE(exists(path / "store.db-shm"));
 }
 
 TEST_F(SqliteFiles, GiveSpaceBackWhileALargeJobIsStillBeingDeleted) {

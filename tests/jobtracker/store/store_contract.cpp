@@ -298,6 +298,28 @@ TEST_P(StoreContract, ATaskWithManyAttemptsReadsAsLastWrittenWhicheverOfThemChan
   task.attempts.back().tracker = "n2";
   task.attempts.push_back({.launch = LaunchId{26}});
   write_and_compare();
+
+  task.attempts[attempts_per_page].excused = true;
+  TaskRecord changed = task;
+  changed.attempts.erase(changed.attempts.begin(), changed.attempts.begin() + attempts_per_page);
+  changed.attempt_pages = 1;
+  store->commit({.tasks = {changed}});
+  EXPECT_EQ(ipc::to_binary(store->tasks(job, 0, 1, {}).at(0)), ipc::to_binary(task));
+}
+
+TEST_P(StoreContract, AReaderBesideItSeesOneCommitThroughoutATransaction) {
+  store->save_cluster(sample_cluster());
+  const JobId first = add_finished_jobs(*store, 1, 1);
+  const std::unique_ptr<Database> beside = store->open_beside();
+  StoreReader reader(*beside);
+  JobId second{};
+  beside->transaction([&] {
+    EXPECT_EQ(reader.newest_job_id(), first);
+    second = add_finished_jobs(*store, 1, 1);
+    EXPECT_EQ(reader.newest_job_id(), first);
+  });
+  EXPECT_NE(second, first);
+  beside->transaction([&] { EXPECT_EQ(reader.newest_job_id(), second); });
 }
 
 TEST_P(StoreContract, AnAddMovesItsUploadWithItsFilesAndGoesWithItsJob) {

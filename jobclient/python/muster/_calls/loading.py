@@ -39,6 +39,7 @@ class Loader:
     def __init__(self, unpacker: Unpacker, setup: Setup) -> None:
         self._unpacker = unpacker
         self._initializer = setup.initializer
+        self._must_initialize = False
         self._guard = _EditGuard()
         if setup.checks_modules:
             sys.meta_path.insert(0, self._guard)
@@ -62,6 +63,9 @@ class Loader:
         if modules != self._last_modules:
             self._use_modules(self._read_modules(modules))
             self._last_modules = modules
+        if self._must_initialize:
+            self.initialize()
+            self._must_initialize = False
         function = self._load_function(code, reusable).values[0]
         values = self._arguments(form, values)
         if not names:
@@ -112,4 +116,4 @@ class Loader:
             sys.modules.pop(name, None)
         self._functions.clear()
         self._expect(modules)
-        self.initialize()
+        self._must_initialize = True

@@ -31,7 +31,7 @@ class Follower:
         self._on_error = on_error
         self._wake = threading.Event()
         self._stopped = False
-        self.thread = start_thread("follower", self._run)
+        start_thread("follower", self._run)
 
     def expect(self, futures: Iterable[CallFuture]) -> None:
         """Each has its `task`. An end that has been read already does not come again."""

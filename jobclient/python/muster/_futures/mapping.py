@@ -3,8 +3,6 @@
 Yet every call is made, as with any executor, also if nobody reads the results.
 """
 
-import _thread
-import contextlib
 import threading
 import time
 import weakref
@@ -13,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from typing import Any
 
-from .._cluster.waiting import on_own_thread, start_thread
+from .._cluster.waiting import on_own_thread, start_from_collector, start_thread
 
 _WINDOW = 10_000
 
@@ -118,5 +116,4 @@ class Mapping:
             rest = list(futures.copy())
             futures.clear()
             if rest:
-                with contextlib.suppress(RuntimeError):  # The program is exiting.
-                    _thread.start_new_thread(self._cancel, (rest,))
+                start_from_collector(lambda: self._cancel(rest))

@@ -77,10 +77,10 @@ class Outbox:
             self._to_cancel += tasks
             self._changed.notify_all()
 
-    def flush(self, timeout: float | None = None) -> bool:
+    def flush(self, timeout: float | None = None) -> None:
         """Waits until the jobtracker has all that was put."""
         with self._changed:
-            return self._changed.wait_for(lambda: self._stopped or self._is_idle(), timeout)
+            self._changed.wait_for(lambda: self._stopped or self._is_idle(), timeout)
 
     def stop(self, then: Callable[[], None] | None = None) -> None:
         """The thread's last act is `then`. While a program exits, it can start no other."""

@@ -248,11 +248,14 @@ class Session:
     def flush(self) -> None:
         self._outbox.flush()
 
+    def forget_earlier_runs(self) -> None:
+        if self._earlier:
+            self._earlier.stop()
+
     def _stop(self) -> None:
         self._outbox.stop()
         self._follower.stop()
-        if self._earlier:
-            self._earlier.stop()
+        self.forget_earlier_runs()
         if self._guard:
             self._guard.act(timeout=1)
         self.cluster.close()

@@ -78,6 +78,13 @@ TEST_F(Table, CommentThatFitsNeedsAChoice) {
   EXPECT_THAT(read("id,n\n#b\n", "{id}", keep), HasSubstr("line 2: the row has 1 cell"));
 }
 
+TEST_F(Table, RowWithAHashAndACellTooFewIsNoComment) {
+  const std::string bytes = "id,n,m\na,1,1\n#12,2\nb,3,3\n";
+  EXPECT_THAT(read(bytes, "{id}"), AllOf(HasSubstr("line 3"), HasSubstr("--comments skip")));
+  EXPECT_EQ(read(bytes, "{id}", skip), "a|b");
+  EXPECT_EQ(read("id,n,m\na,1,1\n# so, so\n#note\n#note,\nb,3,3\n", "{id}"), "a|b");
+}
+
 TEST_F(Table, HeaderMayBeginWithAHash) {
   std::string vcf;
   for (int i = 0; i < 3000; ++i) vcf += "##contig=<ID=c,length=5>\n";

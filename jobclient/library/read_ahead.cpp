@@ -1,4 +1,4 @@
-#include "jobclient/output/read_ahead.h"
+#include "jobclient/library/read_ahead.h"
 
 #include <algorithm>
 #include <tuple>
@@ -42,6 +42,11 @@ GetOutputReply ReadAhead::read(GetOutputRequest request) {
   for (auto done = asked_.begin(); done <= found; ++done) window_.give_back(done->request.limit);
   asked_.erase(asked_.begin(), found + 1);
   return reply();
+}
+
+GetOutputReply ReadAhead::read_on(const GetOutputRequest& request) {
+  if (request.offset == transfer_chunk_bytes) expect(request, INT64_MAX);
+  return read(request);
 }
 
 void ReadAhead::clear() {

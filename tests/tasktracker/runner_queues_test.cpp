@@ -1,4 +1,4 @@
-// Spares that wait for their job's width, and quick calls that are queued at their runner.
+// Spares that wait for their job's width, and quick attempts that are queued at their runner.
 #include <deque>
 #include <random>
 
@@ -15,7 +15,7 @@ using testing::SizeIs;
 
 constexpr JobId calls_job{9};
 
-class CallQueues : public TrackerCore {
+class RunnerQueues : public TrackerCore {
  protected:
   void SetUp() override {
     CoreOptions options = defaults();
@@ -36,7 +36,8 @@ class CallQueues : public TrackerCore {
   void start_queue(std::uint64_t calls) {
     send_calls(calls);
     end(1);
-    for (const QueueCall& each : effects.queued) attempts[raw(each.call.launch.id)] = each.call.id;
+    for (const QueueAttempt& each : effects.queued)
+      attempts[raw(each.start.launch.id)] = each.start.id;
   }
 
   static AttemptEnd with_next() {
@@ -56,7 +57,7 @@ TEST_F(TrackerCore, ASpareWithAWidthWaitsForItsJobThoughThereIsRoom) {
   EXPECT_THAT(started(), ElementsAre(2));
 }
 
-TEST_F(CallQueues, SlowCallsAreNotQueued) {
+TEST_F(RunnerQueues, SlowCallsAreNotQueued) {
   send_calls(3);
   pass(5ms);
   end(1);
@@ -64,7 +65,7 @@ TEST_F(CallQueues, SlowCallsAreNotQueued) {
   EXPECT_THAT(effects.queued, IsEmpty());
 }
 
-TEST_F(CallQueues, ACallThatIsKilledWhileQueuedIsStoppedIfItStartsAndElseGivenBack) {
+TEST_F(RunnerQueues, ACallThatIsKilledWhileQueuedIsStoppedIfItStartsAndElseGivenBack) {
   start_queue(4);
   ASSERT_THAT(effects.queued, SizeIs(2));
   order({.kills = {{LaunchId{3}}, {LaunchId{4}}}});
@@ -77,9 +78,39 @@ TEST_F(CallQueues, ACallThatIsKilledWhileQueuedIsStoppedIfItStartsAndElseGivenBa
   EXPECT_EQ(core->available().cpus, 1U);
 }
 
-TEST_F(CallQueues, ATaskOfAnotherJobGetsTheRoomOnceTheQueueHasRunOut) {
+TEST_F(RunnerQueues, AQueuedAttemptThatIsAskedBackGoesBackOnceItsRunnerHasDroppedIt) {
+  start_queue(4);
+  order({.give_back = {LaunchId{3}}});
+  EXPECT_THAT(effects.closed_queues, ElementsAre(attempts.at(2)));
+  EXPECT_THAT(said(), testing::Not(Contains(Said{3, Phase::given_back})));
+  core->on_queue_dropped(attempts.at(2), now);
+  step();
+  EXPECT_THAT(said(), Contains(Said{3, Phase::given_back}));
+  end(2);
+  EXPECT_THAT(started(), ElementsAre(4));
+}
+
+TEST_F(RunnerQueues, QuickCommandsAreQueuedToo) {
+  order({.launches = {spare(1), spare(2), spare(3)}});
+  end(1);
+  ASSERT_THAT(effects.queued, SizeIs(1));
+  EXPECT_EQ(effects.queued[0].start.launch.id, LaunchId{3});
+}
+
+TEST_F(RunnerQueues, TheStartOfASlowTaskIsReportedAtOnce) {
+  order({.launches = {task(1)}});
+  EXPECT_THAT(said(), IsEmpty());
+  pass(shortest_held_attempt);
+  end(1);
+  order({.launches = {task(2)}});
+  EXPECT_THAT(effects.heartbeats, SizeIs(1));
+  EXPECT_THAT(said(), Contains(Said{2, Phase::running}));
+}
+
+TEST_F(RunnerQueues, ATaskOfAnotherJobClosesTheQueueAndGetsTheRoom) {
   start_queue(3);
   order({.launches = {task(50)}});
+  EXPECT_THAT(effects.closed_queues, ElementsAre(attempts.at(2)));
   send_calls(1);
   end(2, with_next());
   EXPECT_THAT(effects.queued, IsEmpty());
@@ -88,7 +119,7 @@ TEST_F(CallQueues, ATaskOfAnotherJobGetsTheRoomOnceTheQueueHasRunOut) {
 }
 
 /// The test plays the runner, which may drop its queue at any time, and a jobtracker that meddles.
-TEST_F(CallQueues, NoCallRunsTwiceOrAfterItWasGivenBackAndNothingIsLeft) {
+TEST_F(RunnerQueues, NoCallRunsTwiceOrAfterItWasGivenBackAndNothingIsLeft) {
   std::mt19937 random{1};
   std::optional<StartAttempt> running;
   std::deque<StartAttempt> queue;
@@ -103,7 +134,7 @@ TEST_F(CallQueues, NoCallRunsTwiceOrAfterItWasGivenBackAndNothingIsLeft) {
       EXPECT_FALSE(running);
       begin(call);
     }
-    for (const QueueCall& each : effects.queued) queue.push_back(each.call);
+    for (const QueueAttempt& each : effects.queued) queue.push_back(each.start);
     for (const auto& [launch, phase] : said()) {
       EXPECT_TRUE(phase != Phase::given_back || settled.insert(LaunchId{launch}).second) << launch;
     }

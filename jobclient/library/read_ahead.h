@@ -22,6 +22,10 @@ class ReadAhead {
   /// At most `transfer_chunk_bytes`. What was expected before it, and not read, is dropped.
   GetOutputReply read(GetOutputRequest request);
 
+  /// read() for a stream of unknown size that is read in order, with nothing after it. Once it has
+  /// proved long, the rest is expected.
+  GetOutputReply read_on(const GetOutputRequest& request);
+
   void clear();
 
  private:
