@@ -228,16 +228,16 @@ void check_files_read_are_final(std::span<const JobDraft> jobs) {
   std::unordered_map<std::string, std::vector<const JobSpec*>> readers;
   for (const JobDraft& draft : jobs) {
     by_name[draft.job.spec.name] = &draft.job.spec;
-    if (draft.job.spec.dependencies.empty()) continue;
     for (const std::string& file : draft.files_read) readers[file].push_back(&draft.job.spec);
   }
-  if (readers.empty()) return;
+  if (readers.empty() || jobs.size() == 1) return;
   for (const JobDraft& draft : jobs) {
     for_each_output(draft, true, [&](Writer writer, const std::string& file) {
       const auto found = readers.find(file);
       if (found == readers.end()) return;
       for (const JobSpec* reader : found->second) {
-        if (!not_awaited(*reader, {writer.job->name}, by_name).empty()) continue;
+        if (reader == writer.job || not_awaited(*writer.job, {reader->name}, by_name).empty())
+          continue;
         throw UsageError(fmt::format(
             "job {} would read {} now, before {} writes it; use \"lines-from\", or read the file "
             "in its command",

@@ -25,7 +25,8 @@ void check_one_writer(std::span<const JobDraft> jobs);
 /// Refuses two jobs that write one file, unless one of them waits for the other.
 void check_writers_take_turns(std::span<const JobDraft> jobs);
 
-/// Refuses a job whose items or stdin come from an old output of a job that it waits for.
+/// Refuses a job whose items or stdin come from the old output of another job, unless that one
+/// waits for it.
 void check_files_read_are_final(std::span<const JobDraft> jobs);
 
 /// Makes a job wait for the job that creates one of its `--needs`, unless it does so already.

@@ -104,6 +104,13 @@ void read_update(Cluster& cluster, const JobStatus& job, const std::string& key,
     return update.needs ? *update.needs : update.needs.emplace();
   };
   const bool has_one_task = note_of(job.options, "ntasks").empty();
+  // Several partitions were turned into the list of their machines.
+  const bool has_several_partitions = split(note_of(job.options, "partition")).size() > 1 &&
+                                      partition_of(job.options) == default_partition;
+  if (is_one_of(key, {"reqnodelist", "nodelist", "excnodelist"}) && has_several_partitions &&
+      !job.options.on.empty()) {
+    throw UsageError("the job has several partitions; first give it one, with Partition=NAME");
+  }
   if (key == "timelimit") {
     update.time_limit = changed_time_limit(job, value);
   } else if (key == "starttime" || key == "eligibletime") {
@@ -123,9 +130,7 @@ void read_update(Cluster& cluster, const JobStatus& job, const std::string& key,
   } else if (key == "excnodelist") {
     needs().not_on = expand_hosts(value);
   } else if (key == "partition") {
-    // Several partitions were turned into the list of their machines.
-    const bool had_several = split(note_of(job.options, key)).size() > 1;
-    if (had_several && note_of(job.options, "nodelist").empty() && !needs().on)
+    if (has_several_partitions && note_of(job.options, "nodelist").empty() && !needs().on)
       needs().on.emplace();
     auto& labels = needs().require.emplace(job.options.require);
     labels[partition_label] = choose_partition(value, cluster);

@@ -167,11 +167,12 @@ void DeclaredFiles::begin_run(const StagedName& staged) {
     throw std::runtime_error(
         fmt::format("another run is making {} right now", quote(plan_.creates.front())));
   }
-  const bool keeps_outputs = resumes();
+  resumed_ = resumes();
+  if (resumed_) run_.changed_a_job = earlier_.value().record.changed_a_job;
   stamp_programs();
   for (FileStamp& input : run_.inputs) take_sample(input);
   folder_ = open_file(".", O_PATH);
-  outputs_.begin(plan_.creates, plan_.needs, staged, keeps_outputs);
+  outputs_.begin(plan_.creates, plan_.needs, staged, resumed_);
   RunRecord start;
   outputs_.describe_start(start);
   lock_ = write_run_record(start);
@@ -206,12 +207,13 @@ void DeclaredFiles::abandon_run() {
   enter_folder();
   RunRecord end{.outcome = RunOutcome::failed};
   const bool is_as_before = outputs_.abandon(end);
-  if (!is_as_before || !earlier_ || earlier_->record.outcome != RunOutcome::succeeded) {
+  const bool had_succeeded = earlier_ && earlier_->record.outcome == RunOutcome::succeeded;
+  if (is_as_before && (had_succeeded || resumed_)) {
+    const Descriptor file = write_run_record(earlier_.value().record);
+    replay_stdout([&](std::string_view bytes) { write_all(file.get(), bytes, record_path_); });
+  } else if (!resumed_) {  // The record of a failure would have the checkpoint deleted.
     write_run_record(end);
-    return;
   }
-  const Descriptor file = write_run_record(earlier_->record);
-  replay_stdout([&](std::string_view bytes) { write_all(file.get(), bytes, record_path_); });
 }
 
 }  // namespace muster::tasktracker

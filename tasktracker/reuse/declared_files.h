@@ -59,6 +59,7 @@ class DeclaredFiles {
   std::optional<StoredRun> earlier_;
   RunRecord run_;
   OutputSet outputs_;
+  bool resumed_ = false;
   Descriptor lock_;    ///< On the record of its start.
   Descriptor folder_;  ///< The task's, which the runner may leave for a sandbox.
 };

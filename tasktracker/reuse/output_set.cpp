@@ -106,16 +106,13 @@ void OutputSet::begin(const std::vector<std::string>& paths, const std::vector<s
 }
 
 void OutputSet::describe_start(RunRecord& record) const {
+  record.found_there = paths_of_others();
   record.outputs.clear();
-  record.found_there.clear();
-  for (const Output& output : outputs_) {
-    record.outputs.push_back(output.before);
-    if (output.before.kind != FileKind::missing) record.found_there.push_back(output.before.path);
-  }
+  // A checkpoint counts as written by this run, so a run that finds this record sets it aside.
+  for (const Output& output : outputs_)
+    record.outputs.push_back(output.checkpoint ? FileStamp{output.before.path} : output.before);
 }
 
-/// A checkpoint is not among them. Only if the run fails does it count as found there, so that the
-/// next run does not delete it.
 std::vector<std::string> OutputSet::paths_of_others() const {
   std::vector<std::string> paths;
   for (const Output& output : outputs_) {
@@ -162,16 +159,17 @@ void OutputSet::suspend(RunRecord& record) const {
 }
 
 bool OutputSet::abandon(RunRecord& record) const {
-  describe_start(record);
+  record.found_there = paths_of_others();
+  record.outputs.clear();
   bool wrote = false;
-  for (FileStamp& output : record.outputs) {
-    FileStamp left = stamp_file(output.path);
-    if (is_untouched(output, left)) {
-      output = {output.path};  // So it is not this attempt's.
+  for (const Output& output : outputs_) {
+    FileStamp left = stamp_file(output.before.path);
+    if (is_untouched(output.before, left)) {
+      record.outputs.push_back({left.path});  // So it is not this attempt's.
       continue;
     }
     wrote = true;
-    take_sample(output = std::move(left));
+    take_sample(record.outputs.emplace_back(std::move(left)));
   }
   if (wrote) return false;
   for (const Output& output : outputs_) {

@@ -43,6 +43,7 @@ def test_several_partitions_go_with_an_excluded_node_and_with_a_move(cluster):
         cluster.start_tasktracker(name, "--label", f"partition={name}", cpus=1)
     assert sh("srun -p a,b -x a printenv MUSTER_TRACKER") == "b\n"
     sh("submit -H -p a,b -o out --wrap 'echo $MUSTER_TRACKER'")
+    assert "several partitions" in refusal("scontrol update job=2 ReqNodeList=c")
     sh("scontrol update job=2 Partition=c && scontrol release 2")
     cluster.jobclient("wait", 2)
     assert sh("cat out") == "c\n"

@@ -223,6 +223,7 @@ class JobTable {
   void acknowledge(const LiveAttempt& node);
   void stop_node(const LiveAttempt& node);
   void stop_other_nodes(const LiveAttempt& first);
+  bool has_ended_node(const AttemptRecord& attempt) const;
   void end_other_node(const LiveAttempt& node, AttemptResult result, bool excused);
   void drop_other_nodes(const LiveAttempt& first);
   void end_before_meeting(const LiveAttempt& node, AttemptReport report, bool excused);

@@ -94,6 +94,13 @@ void JobTable::stop_other_nodes(const LiveAttempt& first) {
   }
 }
 
+bool JobTable::has_ended_node(const AttemptRecord& attempt) const {
+  const auto reports = node_reports_.find(attempt.launch);
+  return (reports != node_reports_.end() && reports->second.end_of_first) ||
+         std::ranges::any_of(attempt.other_nodes,
+                             [](const NodeRecord& node) { return node.result.has_value(); });
+}
+
 void JobTable::end_other_node(const LiveAttempt& node, AttemptResult result, bool excused) {
   NodeRecord& record = own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1];
   if (result.state != AttemptState::killed) result.error = describe_end(record.tracker, result);

@@ -188,11 +188,12 @@ void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
       if (Actions* actions = trackers_.actions_for(trackers_.at(session)))
         actions->kills.push_back({attempt.launch, grace});
     };
-    const bool was_stopping = std::exchange(attempt.kill_grace, grace).has_value();
+    attempt.kill_grace = grace;
     send_kill(attempt.session);
-    // The other nodes are stopped when the first has ended, which may have been with more grace.
+    // The other nodes are stopped once a node has ended, which may have been with more grace.
+    if (!has_ended_node(attempt)) continue;
     for (const NodeRecord& node : attempt.other_nodes) {
-      if (was_stopping && attempt.started && !node.result) send_kill(node.session);
+      if (!node.result) send_kill(node.session);
     }
   }
 }

@@ -310,6 +310,30 @@ TEST_F(UpToDate, ACheckpointOfOtherInputsIsSetAside) {
   EXPECT_EQ(scratch.read(".muster/.left/out"), "a");
 }
 
+TEST_F(UpToDate, ACheckpointOutlastsAFailureOnlyIfThatLeftItAlone) {
+  const Words job{
+      "run", "--needs", "in/a", "--creates", "out", "--shell", ". ./step$MUSTER_ATTEMPT"};
+  const auto run_steps = [&](const std::string& first, const std::string& second) {
+    scratch.write("step1", first);
+    scratch.write("step2", second);
+    return jobclient(job);
+  };
+  const std::string save = "mkdir -p out; printf s >>out/state; jobclient task requeue";
+  const std::string finish = "mkdir -p out; printf f >>out/state";
+  EXPECT_THAT(run_steps(save, "false"), Exits(1));
+  EXPECT_THAT(run_steps(finish, ""), Exits(0));
+  EXPECT_EQ(scratch.read("out/state"), "sf");
+
+  scratch.write("in/a", "second");
+  EXPECT_THAT(run_steps(save, "false"), Exits(1));
+  scratch.write("in/a", "third one");
+  EXPECT_THAT(run_steps(save, "printf x >>out/state; false"), Exits(1));
+  EXPECT_THAT(run_steps(finish, ""), Exits(0));
+  EXPECT_EQ(scratch.read("out/state"), "f");
+  EXPECT_EQ(scratch.read(".muster/.left/out/state"), "s");
+  EXPECT_EQ(scratch.read(".muster/.left/out.2/state"), "sx");
+}
+
 TEST_F(UpToDate, AColumnMayStandOnlyInTheDeclaredPaths) {
   scratch.write("rows.csv", "id,Input File\n1,in/a\n");
   EXPECT_THAT(jobclient({"run", "--csv", "rows.csv", "--needs", "{Input File}", "--creates",
@@ -322,6 +346,12 @@ TEST_F(UpToDate, AWorkflowMayNotTakeItsItemsFromWhatItHasYetToWrite) {
   scratch.write("flow.json", R"({"jobs": [{"name": "one", "stdout": "list", "shell": "echo a"},
       {"name": "two", "after": "one", "lines": "./list", "shell": "echo {}"}]})");
   EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Refuses(2, "before 'one' writes it"));
+  scratch.write("flow.json", R"({"jobs": [{"name": "one", "creates": "list", "shell": "ls >list"},
+      {"name": "two", "lines": "list", "shell": "echo {}"}]})");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Refuses(2, "before 'one' writes it"));
+  scratch.write("flow.json", R"({"jobs": [{"name": "two", "lines": "list", "shell": "echo {}"},
+      {"name": "one", "after": "two", "stdout": "list", "shell": "echo a"}]})");
+  EXPECT_THAT(jobclient({"run", "--workflow", "flow.json"}), Exits(0));
 }
 
 TEST_F(UpToDate, TwoJobsThatGrowMayNotShareTheirStdoutPaths) {

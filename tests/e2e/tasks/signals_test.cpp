@@ -70,9 +70,12 @@ TEST_F(Signals, ATaskCannotRunAgainWithoutWhatItHasSavedInItsSandbox) {
                 "test $MUSTER_ATTEMPT = 1 || exit 0; " + work + "; jobclient task requeue"}));
   };
   EXPECT_EQ(attempts_after("touch junk; rm junk").size(), 2U);
+  // The times of files advance in ticks of some milliseconds.
+  const char* const overwrite =
+      "for tick in 1 2; do touch mark; until echo state >input; [ input -nt mark ]; do :; done; "
+      "done; rm mark";
   for (const auto& [work, file] :
-       {std::pair{"mkdir run; touch run/state", "'run/state'"},
-        std::pair{"jobclient task status saving; echo state >input", "'input'"}}) {
+       {std::pair{"mkdir run; touch run/state", "'run/state'"}, std::pair{overwrite, "'input'"}}) {
     const auto attempts = attempts_after(work);
     ASSERT_EQ(attempts.size(), 1U);
     EXPECT_THAT(error_of(attempts[0]), HasSubstr(file));

@@ -70,7 +70,9 @@ TEST_F(Nodes, ASecondKillWithLessGraceReachesTheOtherNodes) {
   join_machines(2);
   const JobId job = submit_job(array_of(1, {.nodes = 2}));
   const Group group = start_group();
+  ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 2h});
   ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 1h});
+  EXPECT_THAT(group.nodes[1]->kills, SizeIs(0)) << "the first node may still need it";
   finish(*group.nodes[0], group.launch, AttemptState::killed);
   ASSERT_THAT(group.nodes[1]->kills, SizeIs(1));
   ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 0s});
