@@ -129,6 +129,8 @@ void serve(const Options& flags, Daemon& daemon) {
   const ipc::Server server = tracker.serve_umbilical(umbilical);
   folder.keep_socket(umbilical.path);
   log_offer(info, folder);
+  if (!users.admins_account.empty())
+    spdlog::info("the jobs of admins who have no account run as {}", users.admins_account);
   tracker.termination().on_complete([&daemon](const ipc::Future<void>&) { daemon.request_stop(); });
   tracker.start().get();
 

@@ -310,10 +310,13 @@ void Core::learn_from(const Attempt& ended, Instant now) {
   const JobId job = ended.launch.job;
   JobHistory& history = histories_[job];
   history.pace = ended.elapsed >= shortest_held_attempt ? Pace::slow : Pace::middling;
-  if (ended.elapsed <= longest_quick_attempt) history.pace = Pace::quick;
-  if (ended.result.state == AttemptState::succeeded) history.failures_in_a_row = 0;
+  if (ended.result.state == AttemptState::succeeded) {
+    history.failures_in_a_row = 0;
+    if (ended.elapsed <= longest_quick_attempt) history.pace = Pace::quick;
+  }
   if (ended.result.state != AttemptState::failed) return;
   if (++history.failures_in_a_row < options_.info.capacity.cpus + 4) return;
+  queued_is_unwanted_ = true;
   for (auto next = spares_.begin(); next != spares_.end();) {
     Attempt& spare = *find(*next++);
     if (spare.launch.job == job) give_back(spare, now);

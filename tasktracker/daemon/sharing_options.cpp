@@ -189,11 +189,7 @@ SharingSetup set_up_sharing(const SharingOptions& flags, Daemon& daemon,
 
   std::optional<Account> own;
   if (!flags.run_as.empty()) own = find_account(flags.run_as);
-  if (is_root && !own) {
-    setup.admins_account = holder_of_key(cluster, flags);
-    spdlog::info("the jobs of admins who have no account run as {}",
-                 setup.admins_account.empty() ? "root" : setup.admins_account);
-  }
+  if (is_root && !own) setup.admins_account = holder_of_key(cluster, flags);
   setup.users_folder = choose_users_folder(work_dir, is_root);
   const SpawnerSettings settings{.users_folder = setup.users_folder,
                                  .daemon_uid = own ? own->uid : ::geteuid(),

@@ -123,6 +123,7 @@ TEST_F(TrackerCore, EndsGatherUntilHalfOfTheSparesAreUsed) {
   join();
   order({.launches = spares(12)});
   for (std::uint64_t id = 1; id < 5; ++id) {
+    if (id % 2 == 1) pass(5ms);  // Quicker ones would be queued at their runners.
     end(id);
     EXPECT_EQ(started(), Ids{id + 2});
     EXPECT_THAT(effects.heartbeats, IsEmpty());

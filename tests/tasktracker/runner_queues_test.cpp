@@ -65,6 +65,15 @@ TEST_F(RunnerQueues, SlowCallsAreNotQueued) {
   EXPECT_THAT(effects.queued, IsEmpty());
 }
 
+TEST_F(RunnerQueues, AQueueIsClosedWhenItsJobKeepsFailing) {
+  start_queue(20);
+  for (std::uint64_t launch = 2; launch <= 6; ++launch) {
+    EXPECT_THAT(effects.closed_queues, IsEmpty());
+    end(launch, {.result = {.state = AttemptState::failed}, .next_starts = true});
+  }
+  EXPECT_THAT(effects.closed_queues, ElementsAre(attempts.at(7)));
+}
+
 TEST_F(RunnerQueues, ACallThatIsKilledWhileQueuedIsStoppedIfItStartsAndElseGivenBack) {
   start_queue(4);
   ASSERT_THAT(effects.queued, SizeIs(2));
@@ -140,8 +149,9 @@ TEST_F(RunnerQueues, NoCallRunsTwiceOrAfterItWasGivenBackAndNothingIsLeft) {
     }
   };
   const auto end_call = [&](bool next_starts) {
-    core->on_attempt_ended(std::exchange(running, {}).value().id, {.next_starts = next_starts},
-                           now);
+    const auto state = random() % 4 == 0 ? AttemptState::failed : AttemptState::succeeded;
+    core->on_attempt_ended(std::exchange(running, {}).value().id,
+                           {.result = {.state = state}, .next_starts = next_starts}, now);
     if (!next_starts) return queue.clear();
     begin(queue.front());
     queue.pop_front();

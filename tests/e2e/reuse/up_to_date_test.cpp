@@ -295,7 +295,7 @@ TEST_F(UpToDate, ATaskThatRequeuesItselfGoesOnWithItsOutput) {
                   "[ $MUSTER_ATTEMPT != 2 ]"};
   EXPECT_THAT(jobclient(job), Exits(0));
   EXPECT_EQ(scratch.read("out"), "1\n2\n3\n");
-  EXPECT_THAT(jobclient({"why", "last"}).out, HasSubstr("asked to run again"));
+  EXPECT_THAT(jobclient({"--json", "tasks", "last"}).out, HasSubstr("asked to run again"));
   scratch.write("in/a", "changed");
   EXPECT_THAT(jobclient(job), Exits(0));
   EXPECT_EQ(scratch.read("out"), "1\n2\n3\n");

@@ -93,7 +93,7 @@ TEST_F(Accounts, OnlyThoseThatTheOperatorAllowsAreUsed) {
   }
   first.stop(SIGTERM);
 
-  start_worker({}, {"--allow-account", "service"});
+  start_worker({}, {"--allow-account", "service", "--allow-account", "op"});
   give_account("ana", "service");
   EXPECT_THAT(as("ana", who), Prints("service\n"));
   give_account("ana", "ana");
