@@ -17,7 +17,7 @@ enter_own_network() {
     # For the peers' temporary files and logs, and for PostgreSQL, whose user may not reach $scratch.
     in_memory=$(mktemp -d /dev/shm/muster-bench.XXXXXX)
     database=$(mktemp -d /var/tmp/muster-bench.XXXXXX)
-    trap 'clean_up; rm -rf "$in_memory" "$database"' EXIT
+    trap 'disconnect; clean_up; rm -rf "$in_memory" "$database"' EXIT
     return
   fi
   local step
@@ -85,6 +85,12 @@ connect() {
   exec {request}>"$scratch/$1.requests" {answer}<"$scratch/$1.answers"
   requests[$1]=$request answers[$1]=$answer
   ask "$1" 100 /bin/true
+}
+
+# A peer may catch SIGTERM, but each client ends with its input.
+disconnect() {
+  local request
+  for request in "${requests[@]}"; do exec {request}>&-; done
 }
 
 # ask NAME COUNT WORD...

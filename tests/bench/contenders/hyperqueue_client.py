@@ -6,7 +6,6 @@ and `{}` is a task's number.
 
 import os
 import select
-import signal
 import sys
 import time
 from pathlib import Path
@@ -44,7 +43,6 @@ def time_job(client: Client, count: int, words: list[str], signal_pipe: Path) ->
 
 def main() -> None:
     slots, folder = int(sys.argv[1]), Path(sys.argv[2])
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # The server prints a table there.
     signal_pipe = folder / "hyperqueue.end"
