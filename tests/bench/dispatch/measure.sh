@@ -1,39 +1,31 @@
 # shellcheck shell=bash
 # How many tasks a second one jobtracker can launch and record, durably and over TLS, for 100
-# tasktrackers of 8 CPUs that start no process; beside a bare posix_spawn loop on two slots. Then
-# it is SIGKILLed in the midst of a job, and must still know every attempt.
+# tasktrackers of 8 CPUs that start no process. Then it is SIGKILLed in the midst of a job, and must
+# still know every attempt.
 source tests/bench/harness.sh
 source tests/bench/load/fleet.sh
 
 tasks=$(sized 1000000 500000)
-spawns=5000
 rounds=$(sized 7 3)
 
 install_packages jq
-build_targets jobtracker jobclient fake_trackers spawn_loop
+build_targets jobtracker jobclient fake_trackers
 
 start_jobtracker
 start_fleet 100
 
-run_spawn() { spawn_loop $spawns 2 /bin/true; }
 run_dispatch() { jobclient submit --wait --array "1-$tasks" -- /bin/true 2>/dev/null; }
 
 # cpu_ticks PID: its processor time so far.
 cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$1/stat"; }
 tick_us=$((1000000 / $(getconf CLK_TCK)))
 
-contenders=(spawn dispatch)
-spawn=0 dispatch=0
+dispatch=0
 for ((round = 1; round <= rounds; round++)); do
   head_before=$(cpu_ticks "$jobtracker") fleet_before=$(cpu_ticks "$fleet")
-  for turn in 0 1; do
-    name=${contenders[(round + turn) % 2]}
-    timed "$name" "run_$name"
-  done
-  echo "round $round: spawn $((spawn / 1000)) ms, dispatch $((dispatch / 1000)) ms" >&2
-  sample spawn_tasks_per_s "$spawns * 1e6 / $spawn"
+  timed dispatch run_dispatch
+  echo "round $round: $((dispatch / 1000)) ms" >&2
   sample dispatch_tasks_per_s "$tasks * 1e6 / $dispatch"
-  sample dispatch_vs_spawn "$tasks / $dispatch / ($spawns / $spawn)"
   sample jobtracker_cpu_us_per_task "($(cpu_ticks "$jobtracker") - $head_before) * $tick_us / $tasks"
   sample generator_cpu_us_per_task "($(cpu_ticks "$fleet") - $fleet_before) * $tick_us / $tasks"
 done
