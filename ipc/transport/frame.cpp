@@ -55,7 +55,8 @@ std::string_view take_bytes(std::string_view& in, std::size_t size) {
 template <class Number>
 Number take_number(std::string_view& in) {
   Number value{};
-  std::memcpy(&value, take_bytes(in, sizeof value).data(), sizeof value);
+  const std::string_view bytes = take_bytes(in, sizeof value);
+  std::memcpy(&value, bytes.data(), bytes.size());
   return boost::endian::big_to_native(value);
 }
 

@@ -285,14 +285,10 @@ TEST_F(UpToDate, TwoJobsMayWriteOneStdoutOnlyInAFixedOrder) {
 }
 
 TEST_F(UpToDate, ATaskThatRequeuesItselfGoesOnWithItsOutput) {
-  const Words job{"run",
-                  "--needs",
-                  "in/a",
-                  "--creates",
-                  "out",
-                  "--shell",
-                  "echo $MUSTER_ATTEMPT >>out; [ $MUSTER_ATTEMPT = 3 ] || jobclient task requeue;"
-                  "[ $MUSTER_ATTEMPT != 2 ]"};
+  const std::string script =
+      "echo $MUSTER_ATTEMPT >>out; [ $MUSTER_ATTEMPT = 3 ] || jobclient task requeue;"
+      "[ $MUSTER_ATTEMPT != 2 ]";
+  const Words job{"run", "--needs", "in/a", "--creates", "out", "--shell", script};
   EXPECT_THAT(jobclient(job), Exits(0));
   EXPECT_EQ(scratch.read("out"), "1\n2\n3\n");
   EXPECT_THAT(jobclient({"--json", "tasks", "last"}).out, HasSubstr("asked to run again"));
@@ -302,9 +298,9 @@ TEST_F(UpToDate, ATaskThatRequeuesItselfGoesOnWithItsOutput) {
 }
 
 TEST_F(UpToDate, ACheckpointOfOtherInputsIsSetAside) {
-  EXPECT_THAT(jobclient({"run", "--needs", "in/a", "--creates", "out", "--shell",
-                         "cat in/a >>out; [ $MUSTER_ATTEMPT = 2 ] ||"
-                         "{ printf new >in/a; jobclient task requeue; }"}),
+  const std::string script =
+      "cat in/a >>out; [ $MUSTER_ATTEMPT = 2 ] || { printf new >in/a; jobclient task requeue; }";
+  EXPECT_THAT(jobclient({"run", "--needs", "in/a", "--creates", "out", "--shell", script}),
               Exits(0));
   EXPECT_EQ(scratch.read("out"), "new");
   EXPECT_EQ(scratch.read(".muster/.left/out"), "a");

@@ -31,8 +31,9 @@ TEST_F(QuickTasks, AKillLeavesNoneThatHasRunUncounted) {
   wait_until("many have ended", [&] { return task_count(job, "succeeded") > 300; });
   jobclient({"kill", job});
   EXPECT_THAT(jobclient({"wait", job}), Exits(3));
+  const std::string of_job = job + ".";
   for (const std::string& task : lines_of(shell("sort -n ran | tail -n 20").out))
-    EXPECT_EQ(json({"tasks", job + "." + task}).at(0).at("attempts").size(), 1U) << task;
+    EXPECT_EQ(json({"tasks", of_job + task}).at(0).at("attempts").size(), 1U) << task;
 }
 
 }  // namespace
