@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <muster/ipc/json_archive.h>
+
 #include "jobtracker/core/core.h"
 
 namespace muster::sim {
@@ -309,7 +311,8 @@ void Clients::retry(const Client& client, RetryJobRequest request) {
 
 void Clients::update(const Client& client, UpdateJobRequest request) {
   const char* verb = !request.hold ? "sets" : *request.hold ? "holds" : "releases";
-  world_.trace(client.user.name, "{} job {}", verb, raw(request.job));
+  world_.trace(client.user.name, "{} job {}{}", verb, raw(request.job),
+               request.needs ? " to " + ipc::to_json(*request.needs) : "");
   world_.count(Holding::changed_needs, request.needs.has_value());
   world_.count(Feature::hold, request.hold.value_or(false));
   ask<Empty>(client, head_.store().id(), Room::not_needed,

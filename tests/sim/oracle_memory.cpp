@@ -49,6 +49,7 @@ void Oracle::check_memory_failure(const TaskRecord& task, const AttemptRecord& a
   world_.count(Feature::top_of_memory, attempt.memory == options.max_memory);
   require(may_grow || !attempt.excused, memory_grows, "#{} grows past the top", id);
 
+  if (facts.change_asked) return;  // Its machine may no longer suit the job.
   const auto& trackers = head_.store().trackers();
   const auto own = trackers.find(attempt.session);
   const bool had_more = own != trackers.end() && !own->second.lost &&
