@@ -34,5 +34,5 @@ for subject in "${subjects[@]}"; do
     tail -n 80 "$log" >&2
     exit 1
   fi
-  echo "$subject: $(tail -n 1 "$log"), $(grep DONE "$log" | grep -o 'cov: [0-9]*')"
+  echo "$subject: $(tail -n 1 "$log"), $(grep -a DONE "$log" | grep -o 'cov: [0-9]*')"
 done
