@@ -1,4 +1,6 @@
-/// check_batch_script() of submit_checks.h.
+/// BatchScript, and check_batch_script() of submit_checks.h.
+#include "jobclient/input/batch_script.h"
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -27,34 +29,6 @@ constexpr std::size_t most_programs = 20;
 constexpr std::array<std::string_view, 7> index_variables{
     "SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID", "LSB_JOBINDEX",
     "SGE_TASK_ID",         "HQ_TASK_ID",      "HQ_ENTRY"};
-
-struct BatchScript {
-  std::string name = "the script";
-  bool has_directives = false;
-  bool has_array_directive = false;
-  bool reads_muster_variables = false;
-  std::string_view index_variable;
-  bool enters_submit_folder = false;
-
-  void read(std::string_view text, const std::string& file = {}) {
-    for_each_piece(text, '\n', [&](std::string_view line) {
-      const auto has = [line](std::string_view part) { return line.find(part) != line.npos; };
-      if (line.starts_with("#SBATCH") || line.starts_with("#PBS") || line.starts_with("#BSUB")) {
-        has_directives = true;
-        if (!file.empty()) name = quote(file);
-        has_array_directive |= line.starts_with("#SBATCH") && (has(" --array") || has(" -a"));
-      }
-      if (trim(line).starts_with('#')) return;
-      reads_muster_variables |= has("MUSTER_TASK") || has("MUSTER_ITEM");
-      const auto* const used = std::ranges::find_if(index_variables, has);
-      const bool enters = has("cd $SLURM_SUBMIT_DIR") || has("cd ${SLURM_SUBMIT_DIR}");
-      if (used == index_variables.end() && !enters) return;
-      if (used != index_variables.end()) index_variable = *used;
-      enters_submit_folder |= enters;
-      if (!file.empty()) name = quote(file);
-    });
-  }
-};
 
 /// Adds the words of a simple command that may name what it runs: `job.sh` in `nice -n 5 job.sh`
 /// and in `bash -e job.sh`, but not in `grep x job.sh`.
@@ -110,15 +84,50 @@ std::string script_text(const std::string& name, const std::string& cwd, std::st
 }
 
 BatchScript read_batch_script(const Program& program, const Submitter& submitter) {
-  BatchScript script;
-  if (const auto found = find_script(program.command)) script.read(program.command[found->script]);
+  BatchScript script{.name = "the script"};
+  if (const auto found = find_script(program.command))
+    script.add(BatchScript::of(program.command[found->script]));
   for (const std::string& name : programs_in(program.command)) {
-    script.read(script_text(name, program.cwd, submitter.variable("PATH").value_or("")), name);
+    const auto [known, is_new] = submitter.programs_read.try_emplace({program.cwd, name});
+    if (is_new) {
+      const std::string_view path = submitter.variable("PATH").value_or("");
+      known->second = BatchScript::of(script_text(name, program.cwd, path), name);
+    }
+    script.add(known->second);
   }
   return script;
 }
 
 }  // namespace
+
+BatchScript BatchScript::of(std::string_view text, const std::string& file) {
+  BatchScript script;
+  for_each_piece(text, '\n', [&script](std::string_view line) {
+    const auto has = [line](std::string_view part) { return line.find(part) != line.npos; };
+    if (line.starts_with("#SBATCH") || line.starts_with("#PBS") || line.starts_with("#BSUB")) {
+      script.has_directives = true;
+      script.has_array_directive |= line.starts_with("#SBATCH") && (has(" --array") || has(" -a"));
+    }
+    if (trim(line).starts_with('#')) return;
+    script.reads_muster_variables |= has("MUSTER_TASK") || has("MUSTER_ITEM");
+    script.enters_submit_folder |= has("cd $SLURM_SUBMIT_DIR") || has("cd ${SLURM_SUBMIT_DIR}");
+    const auto* const used = std::ranges::find_if(index_variables, has);
+    if (used != index_variables.end()) script.index_variable = *used;
+  });
+  const bool expects_anything =
+      script.has_directives || script.enters_submit_folder || !script.index_variable.empty();
+  if (expects_anything && !file.empty()) script.name = quote(file);
+  return script;
+}
+
+void BatchScript::add(const BatchScript& other) {
+  if (!other.name.empty()) name = other.name;
+  if (!other.index_variable.empty()) index_variable = other.index_variable;
+  has_directives |= other.has_directives;
+  has_array_directive |= other.has_array_directive;
+  reads_muster_variables |= other.reads_muster_variables;
+  enters_submit_folder |= other.enters_submit_folder;
+}
 
 std::string check_batch_script(const JobSpec& spec, const Submitter& submitter) {
   const BatchScript script = read_batch_script(spec.program, submitter);

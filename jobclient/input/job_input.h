@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 
 #include "common/command/command_template.h"
 #include "common/options/options.h"
+#include "jobclient/input/batch_script.h"
 #include "jobclient/input/sources/items.h"
 
 namespace muster::jobclient {
@@ -40,6 +42,8 @@ struct Submitter {
   bool runs_locally = false;  ///< Its jobs get a private cluster on this machine.
   /// If set, `--lines -` does not wait for the end of stdin, and takes the lines that this gives.
   std::function<Items()> first_lines;
+  /// By folder and name. The jobs of a workflow mostly run the same few programs.
+  mutable std::map<std::pair<std::string, std::string>, BatchScript> programs_read;
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;
 

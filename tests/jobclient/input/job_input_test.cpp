@@ -227,5 +227,18 @@ TEST_F(JobInput, WorkflowMayBeAVeryLongChain) {
   EXPECT_EQ(workflow(chain).jobs.size(), length);
 }
 
+TEST_F(JobInput, AScriptIsCheckedForEachJobOfAWorkflowAndInThatJobsFolder) {
+  const std::filesystem::path slurm = scratch.write("job.sh", "#SBATCH --array=1-9\n");
+  const auto entry = [](const std::string& name, const std::string& cwd, const std::string& more) {
+    return R"({"command": ["./job.sh"], "name": ")" + name + R"(", "cwd": ")" + cwd + '"' + more +
+           '}';
+  };
+  const std::string fine = entry("elsewhere", "/nowhere", "") + ',' +
+                           entry("array", slurm.parent_path(), R"(, "array": "1-9")");
+  EXPECT_EQ(workflow(fine).jobs.size(), 2U);
+  EXPECT_THAT(refusal([&] { return workflow(fine + ',' + entry("one", slurm.parent_path(), "")); }),
+              testing::HasSubstr("job 'one': './job.sh' asks for an array"));
+}
+
 }  // namespace
 }  // namespace muster::jobclient
