@@ -1,8 +1,9 @@
 /// The messages of InterTrackerProtocol, and the rules by which both sides use them.
 ///
 /// A tasktracker registers, which opens a *link*, and then sends numbered heartbeats over it.
-/// The jobtracker holds the newest heartbeat until it has actions or the interval ends, so the
-/// tasktracker always keeps one under way, and sends another as soon as it has something to report.
+/// The jobtracker holds the newest two until it has actions or the interval ends, and sends actions
+/// in the reply to the older. The tasktracker always keeps its newest under way, and sends another
+/// when it has something to report.
 /// When a call fails, for any reason, the tasktracker registers again: there is no other recovery
 /// path.
 #pragma once

@@ -249,8 +249,10 @@ void Core::mark_running(Attempt& attempt, Instant now) {
   attempt.launch.item = {};
   attempt.sources.reset();
   if (attempt.interruption == Interruption::disowned) return;
-  // If its end will not share the report, that may as well go with the heartbeat that is due now.
-  report(attempt, pace_of(attempt) == Pace::slow ? now : now + report_delay);
+  // The jobtracker must learn which units it has taken, or that a spare has found room.
+  const bool can_wait =
+      pace_of(attempt) == Pace::slow && !attempt.launch.spare && attempt.units.empty();
+  report(attempt, now + (can_wait ? slow_start_report_delay : report_delay));
 }
 
 void Core::on_up_to_date(AttemptId id, AttemptResult result, Instant now) {

@@ -11,11 +11,17 @@ namespace {
 /// A reply holds about this much, or one program or item if that is larger.
 constexpr std::size_t reply_bytes = 4 << 20;
 
+void answer_if_held(Reply<HeartbeatReply>& heartbeat, HeartbeatReply reply = {}) {
+  if (heartbeat) std::exchange(heartbeat, nullptr)(std::move(reply));
+}
+
 }  // namespace
 
 void Link::accept(const Heartbeat& heartbeat) {
   sequence = heartbeat.sequence;
-  if (held) std::exchange(held, nullptr)(HeartbeatReply{});
+  answer_if_held(earlier);
+  earlier = std::exchange(held, nullptr);
+  if (heartbeat.presence == Presence::leaving) answer_if_held(earlier);
   while (!unapplied.empty() &&
          unapplied.front().actions.number <= std::min(heartbeat.applied, last_sent)) {
     unapplied.pop_front();
@@ -51,8 +57,7 @@ void Link::enqueue(Actions all) {
   append(&Actions::adjustments);
 }
 
-void Link::answer() {
-  if (!held) return;
+HeartbeatReply Link::take_reply() {
   HeartbeatReply reply;
   std::size_t bytes = 0;
   for (const Piece& piece : unapplied) {
@@ -61,11 +66,25 @@ void Link::answer() {
     reply.actions.push_back(piece.actions);
     last_sent = std::max(last_sent, piece.actions.number);
   }
-  std::exchange(held, nullptr)(std::move(reply));
+  return reply;
+}
+
+void Link::answer() {
+  answer_if_held(earlier);
+  if (held) answer_if_held(held, take_reply());
+}
+
+void Link::tell_to_register_again() {
+  answer_if_held(earlier, {.register_again = true});
+  answer_if_held(held, {.register_again = true});
 }
 
 void Link::send_news() {
-  if (last_sent < last_numbered) answer();
+  if (last_sent == last_numbered) return;
+  if (!earlier) return answer();
+  answer_if_held(earlier, take_reply());
+  // What did not fit follows once a new heartbeat has reported this much as applied.
+  if (last_sent < last_numbered) answer_if_held(held);
 }
 
 }  // namespace muster::jobtracker

@@ -14,14 +14,15 @@
 namespace muster::jobtracker {
 
 struct Link {
-  /// Drops the actions that the heartbeat reports applied, and answers the one before it.
+  /// Drops the actions that the heartbeat reports applied, and makes room to hold it.
   void accept(const Heartbeat& heartbeat);
   /// Queues actions that have been committed, in pieces that each fit a reply.
   void enqueue(Actions all);
-  /// Answers the held heartbeat, if there is one.
+  /// Answers every held heartbeat, so that the tasktracker sends another.
   void answer();
-  /// The same, but only if there are actions that have not been sent.
+  /// Sends the actions that have not been sent, in the reply to the oldest held heartbeat.
   void send_news();
+  void tell_to_register_again();
 
   struct Piece {
     Actions actions;
@@ -29,7 +30,9 @@ struct Link {
   };
 
   std::uint64_t sequence = 0;  ///< Of the last heartbeat.
-  Reply<HeartbeatReply> held;
+  Reply<HeartbeatReply> held;  ///< The last heartbeat.
+  /// The one before. While this can take the actions, the last stays held and need not be replaced.
+  Reply<HeartbeatReply> earlier;
 
   /// Since the last round began. They lack their programs and items, which the round reads.
   std::optional<Actions> decided;
@@ -39,6 +42,9 @@ struct Link {
   std::set<JobId> programs;     ///< Those that the tasktracker has.
   std::set<JobId> map_sources;  ///< Of those, the jobs for which it knows where the maps are.
   bool programs_are_stale = false;
+
+ private:
+  HeartbeatReply take_reply();
 };
 
 }  // namespace muster::jobtracker

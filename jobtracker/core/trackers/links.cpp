@@ -41,7 +41,7 @@ void TrackerTable::open_link(const Tracker& tracker, const RegisterRequest& requ
 
 void TrackerTable::drop_link(const Tracker& tracker) {
   if (!tracker.link) return;
-  if (tracker.link->held) tracker.link->held(HeartbeatReply{.register_again = true});
+  own(tracker).link->tell_to_register_again();
   own(tracker).link.reset();
   changed(tracker);
 }
@@ -99,7 +99,7 @@ Actions* TrackerTable::actions_for(const Tracker& tracker) {
 bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
   Actions& actions = *actions_for(tracker);
   std::set<JobId>& programs = own(tracker).link->programs;
-  if (actions.launches.empty()) ++with_launches_;
+  if (is_empty(actions)) ++called_for_launches_;
   if (actions.launches.empty() && (std::exchange(own(tracker).link->programs_are_stale, false) ||
                                    programs.size() >= most_programs)) {
     actions.forget_programs = true;
@@ -134,7 +134,7 @@ void TrackerTable::forget_all_programs() {
 
 std::vector<Delivery> TrackerTable::take_actions() {
   std::vector<Delivery> deliveries;
-  with_launches_ = 0;
+  called_for_launches_ = 0;
   for (const SessionId session : std::exchange(with_actions_, {})) {
     const Tracker* tracker = find(session);
     if (tracker == nullptr || !tracker->link) continue;

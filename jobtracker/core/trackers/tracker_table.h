@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "jobtracker/core/journal/context.h"
@@ -40,7 +41,7 @@ class TrackerTable {
   const Tracker* find(SessionId session) const;
   const Tracker* find(const std::string& name) const;
   const Tracker& at(SessionId session) const { return trackers_.at(session); }
-  const std::map<SessionId, Tracker>& all() const { return trackers_; }
+  const std::unordered_map<SessionId, Tracker>& all() const { return trackers_; }
   const std::map<std::string, const Tracker*>& by_name() const { return by_name_; }
   const std::list<const Tracker*>& by_silence() const { return by_silence_; }
   const TrackerPool& pool() const { return pool_; }
@@ -94,8 +95,8 @@ class TrackerTable {
   /// Makes the next one to each tasktracker say so.
   void forget_map_sources(JobId job);
   void forget_all_programs();
-  /// How many tasktrackers the next round has launches for.
-  std::size_t count_with_launches() const { return with_launches_; }
+  /// How many tasktrackers the next round would have nothing to say to, but for its launches.
+  std::size_t count_called_for_launches() const { return called_for_launches_; }
   bool has_actions() const { return !with_actions_.empty(); }
   std::vector<Delivery> take_actions();
   /// Once their round is committed.
@@ -144,7 +145,7 @@ class TrackerTable {
   Context& context_;
   TrackerObserver& observer_;
 
-  std::map<SessionId, Tracker> trackers_;
+  std::unordered_map<SessionId, Tracker> trackers_;
   std::map<std::string, const Tracker*> by_name_;
   std::list<const Tracker*> by_silence_;  ///< All that are not lost; the most silent first.
   TrackerPool pool_;
@@ -157,7 +158,7 @@ class TrackerTable {
 
   std::set<SessionId> unsaved_;
   std::vector<SessionId> with_actions_;
-  std::size_t with_launches_ = 0;
+  std::size_t called_for_launches_ = 0;
 };
 
 }  // namespace muster::jobtracker
