@@ -87,7 +87,8 @@ struct RegisterReply {
   /// it holds, and registers as a new session whose previous session is this one.
   StoreId store{};
   std::string name;
-  Duration interval{};  ///< How long a heartbeat is held; in a large cluster, up to twice that.
+  /// How long heartbeats are held after the newest has come; in a large cluster, up to twice that.
+  Duration interval{};
   /// If it registered with a user's own key: her name. It then gets only her tasks.
   std::string personal_to;
   std::string folder;  ///< The jobtracker's own. It holds keys, so confined tasks must not see it.

@@ -249,10 +249,8 @@ void Core::mark_running(Attempt& attempt, Instant now) {
   attempt.launch.item = {};
   attempt.sources.reset();
   if (attempt.interruption == Interruption::disowned) return;
-  // The jobtracker must learn which units it has taken, or that a spare has found room.
-  const bool can_wait =
-      pace_of(attempt) == Pace::slow && !attempt.launch.spare && attempt.units.empty();
-  report(attempt, now + (can_wait ? slow_start_report_delay : report_delay));
+  // Users act on what they see as pending, so a start waits only for an end that may share its report.
+  report(attempt, pace_of(attempt) == Pace::slow ? now : now + report_delay);
 }
 
 void Core::on_up_to_date(AttemptId id, AttemptResult result, Instant now) {

@@ -31,9 +31,6 @@ namespace muster::tasktracker {
 
 /// The longest delay before an attempt's start is reported, or its end while spares wait.
 inline constexpr Duration report_delay = std::chrono::milliseconds{20};
-/// The same for the start of one whose job's tasks have been slow here. It usually goes much
-/// sooner, with the held result of the task before it.
-inline constexpr Duration slow_start_report_delay = std::chrono::seconds{1};
 /// Slurm, for one, signals tasks before their tasktracker. So the result of a task that died of an
 /// outside SIGTERM is held this long, and is no failure if the tasktracker is stopped meanwhile.
 inline constexpr Duration sigterm_hold = std::chrono::seconds{1};

@@ -119,23 +119,6 @@ TEST_F(TrackerCore, AStartIsReportedLazilyAndAnEndWithAnIdleSlotAtOnce) {
   EXPECT_EQ(newest.reports.at(0).elapsed, 400ms + report_delay);
 }
 
-TEST_F(TrackerCore, TheStartOfASlowTaskGoesWithTheNextReportOrAfterASecond) {
-  join();
-  order({.launches = {task(1)}});
-  pass(shortest_held_attempt);
-  end(1);
-  order({.launches = {task(2)}});
-  EXPECT_THAT(said(), IsEmpty());
-  pass(result_hold);
-  EXPECT_THAT(said(), ElementsAre(Said{1, Phase::ended}, Said{2, Phase::running}));
-
-  order({.launches = {task(3)}});
-  EXPECT_EQ(effects.deadline, now + slow_start_report_delay);
-  pass(slow_start_report_delay);
-  EXPECT_THAT(said(), ElementsAre(Said{3, Phase::running}));
-  EXPECT_EQ(newest.reports.at(0).age, slow_start_report_delay);
-}
-
 TEST_F(TrackerCore, EndsGatherUntilHalfOfTheSparesAreUsed) {
   join();
   order({.launches = spares(12)});

@@ -106,6 +106,16 @@ TEST_F(RunnerQueues, QuickCommandsAreQueuedToo) {
   EXPECT_EQ(effects.queued[0].start.launch.id, LaunchId{3});
 }
 
+TEST_F(RunnerQueues, TheStartOfASlowTaskIsReportedAtOnce) {
+  order({.launches = {task(1)}});
+  EXPECT_THAT(said(), IsEmpty());
+  pass(shortest_held_attempt);
+  end(1);
+  order({.launches = {task(2)}});
+  EXPECT_THAT(effects.heartbeats, SizeIs(1));
+  EXPECT_THAT(said(), Contains(Said{2, Phase::running}));
+}
+
 TEST_F(RunnerQueues, ATaskOfAnotherJobClosesTheQueueAndGetsTheRoom) {
   start_queue(3);
   order({.launches = {task(50)}});

@@ -14,7 +14,7 @@
 namespace muster::jobtracker {
 
 struct Settings {
-  /// The longest that a heartbeat is held.
+  /// The longest that heartbeats are held, from the newest on a link.
   Duration interval() const { return std::min<Duration>(std::chrono::seconds{1}, expiry / 4); }
   /// How often the core looks for what has come due by itself, such as a silent tasktracker.
   Duration tick() const { return interval() / 4; }

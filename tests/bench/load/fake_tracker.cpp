@@ -95,7 +95,7 @@ void FakeTracker::start(const Launch& launch, Instant when) {
   // As a tasktracker does that has seen a slow task of the job end.
   if (!is_of_first_release_ && first_end <= when &&
       length >= 2 * tasktracker::shortest_held_attempt) {
-    report_start_later(launch.id, when + tasktracker::slow_start_report_delay);
+    unreported_.push_back(launch.id);
   } else {
     fleet_.reactor.schedule(when + tasktracker::report_delay, [this, id = launch.id] {
       unreported_.push_back(id);
@@ -111,22 +111,6 @@ void FakeTracker::start(const Launch& launch, Instant when) {
   });
 }
 
-void FakeTracker::report_start_later(LaunchId launch, Instant due) {
-  waiting_starts_.push_back(launch);
-  if (waiting_starts_.size() > 1) return;
-  starts_timer_ = fleet_.reactor.schedule(due, [this] {
-    add_waiting_starts();
-    send_heartbeat();
-  });
-}
-
-void FakeTracker::add_waiting_starts() {
-  if (waiting_starts_.empty()) return;
-  fleet_.reactor.cancel(starts_timer_);
-  unreported_.insert(unreported_.end(), waiting_starts_.begin(), waiting_starts_.end());
-  waiting_starts_.clear();
-}
-
 void FakeTracker::end(LaunchId launch, AttemptState state) {
   const auto found = attempts_.find(launch);
   if (found == attempts_.end() || found->second.state != AttemptState::running) return;
@@ -139,7 +123,6 @@ void FakeTracker::end(LaunchId launch, AttemptState state) {
 
 void FakeTracker::send_heartbeat() {
   if (unreported_.empty() ? !link_.needs_heartbeat() : !link_.may_send()) return;
-  if (!unreported_.empty()) add_waiting_starts();
   const Heartbeat heartbeat{.session = session_,
                             .link = link_.number(),
                             .sequence = link_.next_sequence(),

@@ -59,8 +59,6 @@ class FakeTracker {
 
   void apply(const Actions& actions);
   void start(const Launch& launch, Instant when);
-  void report_start_later(LaunchId launch, Instant due);
-  void add_waiting_starts();
   void end(LaunchId launch, AttemptState state);
 
   void send_heartbeat();
@@ -77,8 +75,6 @@ class FakeTracker {
   std::map<JobId, Behaviour> behaviours_;
   std::map<LaunchId, Attempt> attempts_;  ///< Until they are acknowledged.
   std::vector<LaunchId> unreported_;
-  std::vector<LaunchId> waiting_starts_;  ///< They go with the next report, or at the timer.
-  ipc::TimerId starts_timer_;
 };
 
 }  // namespace muster::bench
