@@ -249,7 +249,8 @@ void Core::mark_running(Attempt& attempt, Instant now) {
   attempt.launch.item = {};
   attempt.sources.reset();
   if (attempt.interruption == Interruption::disowned) return;
-  // Users act on what they see as pending, so a start waits only for an end that may share its report.
+  // Users act on what they see as pending, so a start waits only for an end that may share its
+  // report.
   report(attempt, pace_of(attempt) == Pace::slow ? now : now + report_delay);
 }
 
