@@ -23,7 +23,6 @@ struct Settings {
   Duration expiry = std::chrono::seconds{30};
   std::optional<Duration> keep_finished;  ///< A job is forgotten so long after its end.
   /// A round launches no more tasks, and on no more tasktrackers; the rest follow in the next.
-  /// Those that it answers anyway do not count, since their launches cost no further message.
   /// So a large job on a large cluster keeps no call waiting, and takes little memory.
   std::uint64_t launches_per_round = 4096;
   std::size_t trackers_per_round = 256;

@@ -42,7 +42,7 @@ std::vector<const Tracker*> Scheduler::take_changed() {
 
 bool Scheduler::round_is_full() const {
   return context_.journal.issued().launch >= pass_->last_launch ||
-         trackers_.count_called_for_launches() >= context_.settings.trackers_per_round;
+         trackers_.count_with_launches() >= context_.settings.trackers_per_round;
 }
 
 // A pass first goes over the lanes, and then hands out spares.

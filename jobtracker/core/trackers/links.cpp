@@ -99,7 +99,7 @@ Actions* TrackerTable::actions_for(const Tracker& tracker) {
 bool TrackerTable::send_launch(const Tracker& tracker, Launch launch) {
   Actions& actions = *actions_for(tracker);
   std::set<JobId>& programs = own(tracker).link->programs;
-  if (is_empty(actions)) ++called_for_launches_;
+  if (actions.launches.empty()) ++with_launches_;
   if (actions.launches.empty() && (std::exchange(own(tracker).link->programs_are_stale, false) ||
                                    programs.size() >= most_programs)) {
     actions.forget_programs = true;
@@ -134,7 +134,7 @@ void TrackerTable::forget_all_programs() {
 
 std::vector<Delivery> TrackerTable::take_actions() {
   std::vector<Delivery> deliveries;
-  called_for_launches_ = 0;
+  with_launches_ = 0;
   for (const SessionId session : std::exchange(with_actions_, {})) {
     const Tracker* tracker = find(session);
     if (tracker == nullptr || !tracker->link) continue;

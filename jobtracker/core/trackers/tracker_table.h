@@ -95,8 +95,8 @@ class TrackerTable {
   /// Makes the next one to each tasktracker say so.
   void forget_map_sources(JobId job);
   void forget_all_programs();
-  /// How many tasktrackers the next round would have nothing to say to, but for its launches.
-  std::size_t count_called_for_launches() const { return called_for_launches_; }
+  /// How many tasktrackers the next round has launches for.
+  std::size_t count_with_launches() const { return with_launches_; }
   bool has_actions() const { return !with_actions_.empty(); }
   std::vector<Delivery> take_actions();
   /// Once their round is committed.
@@ -158,7 +158,7 @@ class TrackerTable {
 
   std::set<SessionId> unsaved_;
   std::vector<SessionId> with_actions_;
-  std::size_t called_for_launches_ = 0;
+  std::size_t with_launches_ = 0;
 };
 
 }  // namespace muster::jobtracker

@@ -89,8 +89,6 @@ class CoreTest : public testing::Test {
   void register_again(Node& node, std::vector<LaunchId> launches = {});
   void report(Node& node, std::vector<AttemptReport> reports,
               Presence presence = Presence::serving);
-  /// The same, and does not let the store work.
-  void send_heartbeat(Node& node, std::vector<AttemptReport> reports, Presence presence);
 
   /// Takes the node's next launch, and reports that it runs.
   Launch start(Node& node);
@@ -122,6 +120,8 @@ class CoreTest : public testing::Test {
   std::uint64_t most_launches_of_a_round = 0;
 
  private:
+  void send_heartbeat(Node& node, std::vector<AttemptReport> reports, Presence presence);
+
   std::list<Node> nodes_;
 };
 

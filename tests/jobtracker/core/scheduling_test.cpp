@@ -58,27 +58,6 @@ TEST_F(Scheduling, SparesRideAlongWithALaunchThoughTheRoundReachesNoFurtherTrack
   EXPECT_EQ(most_launches_of_a_round, 81U);
 }
 
-TEST_F(Scheduling, ALaunchRidesAlongWithAnAcknowledgementThoughTheRoundReachesNoFurtherTracker) {
-  settings.trackers_per_round = 1;
-  restart();
-  submit_job(array_of(100));
-  std::vector<std::pair<Node*, Launch>> running;
-  for (const char* name : {"n1", "n2", "n3"}) {
-    Node& node = join(name, {.cpus = 1});
-    running.emplace_back(&node, start(node));
-  }
-  ASSERT_EQ(most_launches_of_a_round, 1U);
-  for (const auto& [node, launch] : running) {
-    const AttemptReport ended{.launch = launch.id,
-                              .phase = Phase::ended,
-                              .elapsed = 1s,
-                              .result = AttemptResult{.state = AttemptState::succeeded}};
-    send_heartbeat(*node, {ended}, Presence::serving);
-  }
-  settle();
-  EXPECT_EQ(most_launches_of_a_round, 3U);
-}
-
 TEST_F(Scheduling, AJobtrackerThatLagsDropsNoLinkWhoseHeartbeatItHolds) {
   settings.trackers_per_round = 1;
   restart();
