@@ -116,7 +116,8 @@ class Simulation {
       }
       return false;
     };
-    require(world_.run_until(all_have_ended, 24h), all_ends, "the work goes on for ever");
+    // A job that needs a broken machine as a node waits out several suspensions for each task.
+    require(world_.run_until(all_have_ended, 72h), all_ends, "the work goes on for ever");
   }
 
   bool can_succeed(JobId id) const {

@@ -54,13 +54,23 @@ SessionId to_blame(const AttemptRecord& attempt) {
   return other == attempt.other_nodes.end() ? attempt.session : other->session;
 }
 
+/// The node whose tasktracker's stop has ended the attempt, unless that is the first.
+const NodeRecord* other_stopped_node(const LiveAttempt& attempt) {
+  const std::vector<NodeRecord>& others = attempt.record().other_nodes;
+  const auto stopped = std::ranges::find_if(others, [](const NodeRecord& node) {
+    return node.result && node.result->state == AttemptState::returned;
+  });
+  return attempt.tracker.stopping || stopped == others.end() ? nullptr : &*stopped;
+}
+
 /// Whether it is handed back after it had most of its tasktracker's time. A task that needs more
 /// than any tasktracker has would otherwise start again for ever. One with a time limit of its own
 /// is only ever started where that fits.
 bool may_never_fit(const LiveAttempt& attempt, const AttemptResult& result) {
-  const std::optional<Duration> lifetime = attempt.tracker.record().lifetime;
-  return was_stopped(result) && lifetime && !attempt.held().lane->shape.time_limit &&
-         attempt.record().elapsed > *lifetime / 2;
+  if (!was_stopped(result) || attempt.held().lane->shape.time_limit) return false;
+  const NodeRecord* other = other_stopped_node(attempt);
+  return other != nullptr ? other->result->past_time_limit
+                          : attempt.tracker.is_most_of_its_time(attempt.record().elapsed);
 }
 
 /// Whether the result counts against `max_lost`. A tasktracker's orderly stop does not, except for
@@ -294,7 +304,7 @@ void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, boo
   Job& job = own(attempt.job);
   TaskRecord& task = job.edit(attempt.task);
   const State state = next_state(attempt, result, excused);
-  if (may_never_fit(attempt, result)) {
+  if (may_never_fit(attempt, result) && other_stopped_node(attempt) == nullptr) {
     result.error =
         fmt::format("it had run for {} when its tasktracker, which had {} in all, stopped",
                     format_duration(attempt.record().elapsed),

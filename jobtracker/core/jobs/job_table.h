@@ -171,6 +171,8 @@ class JobTable {
 
   void on_node_progress(const LiveAttempt& node, AttemptReport& report);
   void on_node_result(const LiveAttempt& node, AttemptReport report, bool excused);
+  /// Where it is the first node of an attempt that is being killed, the others wait no longer.
+  void on_out_of_touch(const Tracker& tracker);
   /// For an attempt that has not started: whether that node has yet to say that it is ready.
   bool awaits_node(LaunchId launch, std::uint32_t rank) const;
 

@@ -94,6 +94,13 @@ void JobTable::stop_other_nodes(const LiveAttempt& first) {
   }
 }
 
+void JobTable::on_out_of_touch(const Tracker& tracker) {
+  for (const auto& [launch, held] : tracker.attempts) {
+    const LiveAttempt node = attempt(tracker, launch);
+    if (held.rank == 0 && node.record().kill_grace) stop_other_nodes(node);
+  }
+}
+
 bool JobTable::has_ended_node(const AttemptRecord& attempt) const {
   const auto reports = node_reports_.find(attempt.launch);
   return (reports != node_reports_.end() && reports->second.end_of_first) ||
@@ -165,6 +172,9 @@ void JobTable::on_node_result(const LiveAttempt& node, AttemptReport report, boo
       own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1].counters =
           std::move(report.progress->counters);
     }
+    // Its tasktracker may have left by the time that the attempt ends.
+    if (report.result->state == AttemptState::returned)
+      report.result->past_time_limit = node.tracker.is_most_of_its_time(report.elapsed);
     end_other_node(node, std::move(*report.result), excused);
     if (!first.record().kill_grace) {
       stop_node(first);

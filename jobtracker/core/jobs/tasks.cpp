@@ -190,8 +190,9 @@ void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
     };
     attempt.kill_grace = grace;
     send_kill(attempt.session);
-    // The other nodes are stopped once a node has ended, which may have been with more grace.
-    if (!has_ended_node(attempt)) continue;
+    // The other nodes are stopped once a node has ended, which may have been with more grace, or if
+    // the first cannot hear.
+    if (trackers_.at(attempt.session).link && !has_ended_node(attempt)) continue;
     for (const NodeRecord& node : attempt.other_nodes) {
       if (!node.result) send_kill(node.session);
     }

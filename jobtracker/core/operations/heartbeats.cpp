@@ -67,8 +67,10 @@ void Core::heartbeat(const User& caller, Heartbeat request, Reply<HeartbeatReply
 }
 
 void Core::link_broke(const User& caller, SessionId session, std::uint64_t link) {
-  if (const Tracker* tracker = on_link(*modules_, caller, session, link))
-    modules_->trackers.drop_link(*tracker);
+  const Tracker* tracker = on_link(*modules_, caller, session, link);
+  if (tracker == nullptr) return;
+  modules_->trackers.drop_link(*tracker);
+  modules_->jobs.on_out_of_touch(*tracker);
 }
 
 }  // namespace muster::jobtracker

@@ -13,7 +13,7 @@ void tick(Modules& core, Duration elapsed) {
   for (const Tracker* tracker : core.trackers.advance(elapsed)) {
     lose_tracker(core, *tracker, "it was silent for " + format_duration(core.settings.expiry));
   }
-  core.trackers.check_links();
+  for (const Tracker* tracker : core.trackers.check_links()) core.jobs.on_out_of_touch(*tracker);
   core.health.review_troubled_jobs();
   core.streaks.review();
   for (const auto& [job, task] : core.scheduler.stragglers()) core.jobs.allow_rival(*job, *task);

@@ -59,12 +59,15 @@ void TrackerTable::hold_heartbeat(const Tracker& tracker, const Heartbeat& heart
   own(tracker).link->send_news();
 }
 
-void TrackerTable::check_links() {
+std::vector<const Tracker*> TrackerTable::check_links() {
+  std::vector<const Tracker*> dropped;
   for (const Tracker* tracker : by_silence_) {
     if (silence(*tracker) <= intervals_until_out_of_touch * context_.settings.interval()) break;
+    if (tracker->link) dropped.push_back(tracker);
     drop_link(*tracker);
   }
   if (!more_answers_) answer_due_heartbeats();
+  return dropped;
 }
 
 /// Answers the heartbeats that have been held for an interval. In a large cluster it does so in

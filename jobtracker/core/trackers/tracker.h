@@ -115,6 +115,10 @@ class Tracker {
     if (record_.draining) return TrackerState::draining;
     return record_.suspended_until ? TrackerState::suspended : TrackerState::active;
   }
+  /// Never, if it has no time limit.
+  bool is_most_of_its_time(Duration time) const {
+    return record().lifetime && time > *record().lifetime / 2;
+  }
   /// Such a one knows no adjustment, read of output or queue.
   bool is_of_first_release() const { return record_.info.feature_level < 2; }
   /// What a task of that shape takes here.

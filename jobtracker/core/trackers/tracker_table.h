@@ -81,7 +81,8 @@ class TrackerTable {
   void hold_heartbeat(const Tracker& tracker, const Heartbeat& heartbeat,
                       Reply<HeartbeatReply> reply);
   /// Drops the links that are silent, and answers the heartbeats that have been held long enough.
-  void check_links();
+  /// Returns those that have lost their link.
+  std::vector<const Tracker*> check_links();
 
   /// Where to add to the next round's actions. Null while the tasktracker is out of touch: all that
   /// it must hear is then worked out again when it registers.

@@ -79,6 +79,60 @@ TEST_F(Nodes, ASecondKillWithLessGraceReachesTheOtherNodes) {
   EXPECT_THAT(group.nodes[1]->kills, SizeIs(2));
 }
 
+TEST_F(Nodes, AKillReachesTheOtherNodesIfTheFirstIsOutOfTouch) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  group.nodes[0]->silent = true;
+  pass(5s);
+  kill(job);
+  EXPECT_THAT(group.nodes[1]->kills, ElementsAre(group.launch.id));
+}
+
+TEST_F(Nodes, AKillReachesTheOtherNodesOnceTheFirstFallsSilentOrItsLinkBreaks) {
+  join_machines(4);
+  const JobId one = submit_job(array_of(1, {.nodes = 2}));
+  const Group silent = start_group();
+  const JobId other = submit_job(array_of(1, {.nodes = 2}));
+  const Group broken = start_group();
+  kill(one);
+  kill(other);
+  Node& first = *broken.nodes[0];
+  silent.nodes[0]->silent = first.silent = true;
+  core->link_broke(first.key, first.session, first.link);
+  settle();
+  EXPECT_THAT(broken.nodes[1]->kills, SizeIs(1));
+  EXPECT_THAT(silent.nodes[1]->kills, IsEmpty());
+  pass(10s);
+  EXPECT_THAT(broken.nodes[1]->kills, SizeIs(1));
+  EXPECT_THAT(silent.nodes[1]->kills, SizeIs(1));
+}
+
+class TimedNodes : public Nodes {
+ protected:
+  /// The second node is stopped when the task has run for 40 s.
+  std::uint64_t losses_with_lifetimes(Duration first, Duration second) {
+    const Sharing sharing{.confines = true, .network = true};
+    machines = {&join_as({.name = "n1", .sharing = sharing}, first),
+                &join_as({.name = "n2", .sharing = sharing}, second)};
+    const JobId job = submit_job(array_of(1, {.nodes = 2}));
+    const Group group = start_group();
+    EXPECT_EQ(group.nodes, machines);
+    finish(*group.nodes[1], group.launch, AttemptState::returned, 40s);
+    finish(*group.nodes[0], group.launch, AttemptState::killed, 40s);
+    EXPECT_EQ(stored(job, 0).attempts.at(0).result.state, AttemptState::returned);
+    return stored(job, 0).losses;
+  }
+};
+
+TEST_F(TimedNodes, AStopIsALossIfTheTaskHadMostOfTheStoppedNodesTime) {
+  EXPECT_EQ(losses_with_lifetimes(60s, 61s), 1U);
+}
+
+TEST_F(TimedNodes, TheTimeOfANodeThatWasNotStoppedDoesNotCount) {
+  EXPECT_EQ(losses_with_lifetimes(1min, 10h), 0U);
+}
+
 TEST_F(Nodes, ATaskGetsAllItsMachinesAtOnceOrNone) {
   join_machines(2);
   const SubmittedJob job = submitted(array_of(1, {.nodes = 3}), ana);
