@@ -63,6 +63,17 @@ void Core::fill_queue(const Attempt& running, RunnerQueue& queue) {
   }
 }
 
+std::uint64_t Core::count_queued_without_width(JobId job) const {
+  std::uint64_t count = 0;
+  for (const auto& [running, queue] : queues_) {
+    for (const AttemptId queued : queue.attempts) {
+      const Launch& launch = attempts_.at(queued).launch;
+      count += launch.job == job && launch.width == 0 ? 1 : 0;
+    }
+  }
+  return count;
+}
+
 void Core::on_queue_dropped(AttemptId id, Instant now) {
   const auto queue = queues_.extract(id);
   if (!queue) return;

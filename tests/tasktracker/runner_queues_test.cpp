@@ -57,6 +57,18 @@ TEST_F(TrackerCore, ASpareWithAWidthWaitsForItsJobThoughThereIsRoom) {
   EXPECT_THAT(started(), ElementsAre(2));
 }
 
+TEST_F(TrackerCore, ASpareWithAWidthDoesNotTakeThePlaceOfOneThatIsQueued) {
+  join();
+  order({.launches = {task(1), task(2), spare(3), spare(4)}});
+  end(1);
+  ASSERT_THAT(effects.queued, SizeIs(1)) << "4 waits behind 3";
+  end(2);
+  Launch narrow = spare(5);
+  narrow.width = 2;
+  order({.launches = {narrow}});
+  EXPECT_THAT(started(), IsEmpty());
+}
+
 TEST_F(RunnerQueues, SlowCallsAreNotQueued) {
   send_calls(3);
   pass(5ms);
