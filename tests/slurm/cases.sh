@@ -34,7 +34,7 @@ same_no_input() { echo given | run --wrap cat; }
 same_umask_and_limits() { umask 077 && ulimit -Sn 500 && run --wrap 'umask; ulimit -Sn'; }
 same_exported_function() { module() { echo "module $*"; } && export -f module && script 'module load' && run job.sh; }
 same_leftovers_fail_nothing() { run --wrap 'sleep 100 &' && field JobState; }
-same_output_as_it_is_written() { submit -o out --wrap 'echo early; sleep 100' && await grep early out && running && scancel "$id" && ended && rm out; }
+same_output_as_it_is_written() { submit -o out --wrap 'echo early; sleep 100' && await grep early out && running && field JobState && scancel "$id" && ended && rm out; }
 
 # Output files.
 same_error_file() { run -o out -e err --wrap 'echo 1; echo 2 >&2'; }
