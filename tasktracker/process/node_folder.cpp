@@ -38,6 +38,10 @@ void add_mpi_variables(Environment& env, const fs::path& folder, const NodeGroup
     env.try_emplace("OMPI_MCA_btl", "self,tcp");
     if (!env.contains("OMPI_MCA_btl_tcp_if_exclude"))
       env.try_emplace("OMPI_MCA_btl_tcp_if_include", "lo");
+    // Its daemons name their session folder after the host, and crash when they share one. Each
+    // must keep its own node's value; the remote shell brings the variables that a script sets.
+    env.try_emplace("OMPI_MCA_orte_tmpdir_base", folder);
+    env["OMPI_MCA_plm_rsh_pass_environ_mca_params"] = "0";
   }
 
   env["HYDRA_RMK"] = "user";

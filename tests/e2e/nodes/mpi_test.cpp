@@ -1,6 +1,7 @@
 /// Real MPI and torch.distributed programs, on three hosts that have no sshd.
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "tests/e2e/support/network.h"
 #include "tests/e2e/support/task_fixture.h"
@@ -59,22 +60,37 @@ class Mpi : public ThreeHosts, public testing::WithParamInterface<std::string> {
   }
 
   Words output_of(const std::string& job) const {
-    EXPECT_THAT(jobclient({"wait", job}), Exits(0));
+    EXPECT_THAT(jobclient({"wait", job}), Exits(0)) << jobclient({"logs", job, "--stderr"}).out;
     return lines_of(jobclient({"logs", job}).out);
   }
 
   const std::string program = MUSTER_TEST_BIN_DIR "/allreduce_" + GetParam();
 };
 
-using OneHost = TaskTest;
+class OneHost : public TaskTest {
+ protected:
+  void SetUp() override {
+    if (run({"sh", "-c", "command -v mpirun.openmpi"}).out.empty())
+      GTEST_SKIP() << "this needs Open MPI";
+  }
+};
 
 TEST_F(OneHost, OpenMpiStartsARankForEachOfTheTasksCpusUnlessToldOtherwise) {
-  if (run({"sh", "-c", "command -v mpirun.openmpi"}).out.empty())
-    GTEST_SKIP() << "this needs Open MPI";
   start_cluster();
   const Words mpirun{"run", "--", "mpirun.openmpi", "--allow-run-as-root"};
   EXPECT_THAT(jobclient(mpirun + Words{"echo", "rank"}), Prints("rank\n"));
   EXPECT_THAT(jobclient(mpirun + Words{"-n", "2", "echo", "rank"}), Prints("rank\nrank\n"));
+}
+
+TEST_F(OneHost, OpenMpiHasASessionFolderOnEachNodeAndTheScriptsSettings) {
+  start_jobtracker();
+  for (const char* name : {"a", "b", "c"}) start_tasktracker(name);
+  const Words lines = lines_of(jobclient({"run", "--nodes", "3", "--shell",
+                                          "OMPI_MCA_btl=self mpirun.openmpi --allow-run-as-root "
+                                          "sh -c 'echo $PMIX_SERVER_TMPDIR $OMPI_MCA_btl'"})
+                                   .out);
+  EXPECT_THAT(std::set(lines.begin(), lines.end()),
+              testing::AllOf(testing::SizeIs(3), Each(testing::EndsWith(" self"))));
 }
 
 TEST_P(Mpi, MpirunNeedsNoFlagsAndStartsARankForEachCpu) {
