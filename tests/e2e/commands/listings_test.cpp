@@ -70,9 +70,11 @@ TEST_F(Listings, LogsSaysWhenTheOutputIsNotYetWhole) {
 
 TEST_F(Listings, RetryNamesTheOtherJobsThatItRevives) {
   start_cluster();
-  submit({"--", "false"});
+  submit({"--", "test", "-e", "mended"});
   submit({"--after", "1", "--", "true"});
   ASSERT_THAT(jobclient({"wait", "2"}), Exits(3));
+  // Were job 1 to fail again before the retry got to job 2, there would be nothing to revive.
+  scratch.write("mended", "");
   EXPECT_THAT(jobclient({"retry", "1"}).err, HasSubstr("skipped because of job 1: job 2\n"));
 }
 
