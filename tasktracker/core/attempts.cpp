@@ -202,9 +202,9 @@ bool Core::waits_for_its_job(const Launch& spare, std::uint64_t ending) const {
   if (spare.width == 0) return false;
   const auto running = running_by_job_.find(spare.job);
   if (running == running_by_job_.end()) return false;
+  if (running->second >= spare.width + ending) return true;
   // One that takes an ending attempt's place widens nothing, whatever else is queued.
-  const std::uint64_t promised = ending == 0 ? count_queued_without_width(spare.job) : 0;
-  return running->second + promised >= spare.width + ending;
+  return ending == 0 && running->second + count_queued_without_width(spare.job) >= spare.width;
 }
 
 void Core::start_waiting(Instant now) {

@@ -210,7 +210,8 @@ class Core {
   bool open_queue(const Attempt& attempt);
   void tend_queues();
   void fill_queue(const Attempt& running, RunnerQueue& queue);
-  /// If their queue is dropped, these start wherever there is room.
+  /// The job's attempts in runners' queues that no `--max-running` holds back: if their queue is
+  /// dropped, they start wherever there is room.
   std::uint64_t count_queued_without_width(JobId job) const;
   /// To the first attempt of its queue, which has started.
   void pass_on_room(const Attempt& ended, Instant now);
