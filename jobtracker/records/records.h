@@ -237,11 +237,16 @@ struct NodeRecord {
   std::optional<AttemptResult> result;  ///< `killed` if it ended only because the attempt did.
   bool excused = false;
   Counters counters;
+  /// It was told to stop before the command was known to have ended. So the command may have
+  /// ended only for want of it, and before the first node heard of the kill.
+  bool stopped_early = false;
+  bool had_most_of_tracker = false;  ///< It was handed back after most of its tasktracker's time.
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
     ar& BOOST_NVP(session) & BOOST_NVP(tracker) & BOOST_NVP(shared_units) & BOOST_NVP(result) &
-        BOOST_NVP(excused) & BOOST_NVP(counters);
+        BOOST_NVP(excused) & BOOST_NVP(counters) & BOOST_NVP(stopped_early) &
+        BOOST_NVP(had_most_of_tracker);
   }
 };
 

@@ -54,13 +54,15 @@ SessionId to_blame(const AttemptRecord& attempt) {
   return other == attempt.other_nodes.end() ? attempt.session : other->session;
 }
 
-/// The node whose tasktracker's stop has ended the attempt, unless that is the first.
-const NodeRecord* other_stopped_node(const LiveAttempt& attempt) {
-  const std::vector<NodeRecord>& others = attempt.record().other_nodes;
-  const auto stopped = std::ranges::find_if(others, [](const NodeRecord& node) {
+/// For an attempt that is handed back: whether its first node's tasktracker has stopped, late in
+/// its time.
+bool had_most_of_first_tracker(const LiveAttempt& attempt) {
+  const auto is_returned = [](const NodeRecord& node) {
     return node.result && node.result->state == AttemptState::returned;
-  });
-  return attempt.tracker.stopping || stopped == others.end() ? nullptr : &*stopped;
+  };
+  return (attempt.tracker.stopping ||
+          std::ranges::none_of(attempt.record().other_nodes, is_returned)) &&
+         attempt.tracker.is_most_of_its_time(attempt.record().elapsed);
 }
 
 /// Whether it is handed back after it had most of its tasktracker's time. A task that needs more
@@ -68,9 +70,8 @@ const NodeRecord* other_stopped_node(const LiveAttempt& attempt) {
 /// is only ever started where that fits.
 bool may_never_fit(const LiveAttempt& attempt, const AttemptResult& result) {
   if (!was_stopped(result) || attempt.held().lane->shape.time_limit) return false;
-  const NodeRecord* other = other_stopped_node(attempt);
-  return other != nullptr ? other->result->past_time_limit
-                          : attempt.tracker.is_most_of_its_time(attempt.record().elapsed);
+  return had_most_of_first_tracker(attempt) ||
+         std::ranges::any_of(attempt.record().other_nodes, &NodeRecord::had_most_of_tracker);
 }
 
 /// Whether the result counts against `max_lost`. A tasktracker's orderly stop does not, except for
@@ -300,16 +301,18 @@ void JobTable::drop_rival(const LiveAttempt& winner) {
   remove(rival);
 }
 
+std::string JobTable::describe_late_stop(const Tracker& tracker, Duration elapsed) {
+  return fmt::format("it had run for {} when its tasktracker, which had {} in all, stopped",
+                     format_duration(elapsed),
+                     format_duration(tracker.record().lifetime.value_or(Duration{})));
+}
+
 void JobTable::end_attempt(const LiveAttempt& attempt, AttemptResult result, bool excused) {
   Job& job = own(attempt.job);
   TaskRecord& task = job.edit(attempt.task);
   const State state = next_state(attempt, result, excused);
-  if (may_never_fit(attempt, result) && other_stopped_node(attempt) == nullptr) {
-    result.error =
-        fmt::format("it had run for {} when its tasktracker, which had {} in all, stopped",
-                    format_duration(attempt.record().elapsed),
-                    format_duration(attempt.tracker.record().lifetime.value_or(Duration{})));
-  }
+  if (may_never_fit(attempt, result) && had_most_of_first_tracker(attempt))
+    result.error = describe_late_stop(attempt.tracker, attempt.record().elapsed);
   if (has_ended(state)) drop_rival(attempt);
   notify(&JobObserver::on_result, attempt, result, state);
 

@@ -171,7 +171,7 @@ class JobTable {
 
   void on_node_progress(const LiveAttempt& node, AttemptReport& report);
   void on_node_result(const LiveAttempt& node, AttemptReport report, bool excused);
-  /// Where it is the first node of an attempt that is being killed, the others wait no longer.
+  /// Stops the other nodes of each attempt that is being killed and has its first node there.
   void on_out_of_touch(const Tracker& tracker);
   /// For an attempt that has not started: whether that node has yet to say that it is ready.
   bool awaits_node(LaunchId launch, std::uint32_t rank) const;
@@ -217,6 +217,7 @@ class JobTable {
   void free_room(const LiveAttempt& attempt);
   void remove(const LiveAttempt& attempt);
   void drop_rival(const LiveAttempt& winner);
+  static std::string describe_late_stop(const Tracker& tracker, Duration elapsed);
   void end_attempt(const LiveAttempt& attempt, AttemptResult result, bool excused);
   void continue_task(Job& job, const Task& task);
 

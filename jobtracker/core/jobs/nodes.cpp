@@ -45,7 +45,14 @@ void merge(const std::vector<NodeRecord>& others, AttemptReport& report, bool& e
     weight = weight_of(node.result->state);
     cause = &node;
   }
-  if (cause == nullptr) return;
+  if (cause == nullptr) {
+    if (weight_of(result.state) == 1 && std::ranges::any_of(others, &NodeRecord::stopped_early)) {
+      result.state = AttemptState::killed;
+      result.exit_code.reset();
+      excused = false;
+    }
+    return;
+  }
   result.state = weight == 1 ? AttemptState::failed : cause->result->state;
   result.exit_code.reset();
   result.signal.reset();
@@ -168,13 +175,14 @@ void JobTable::on_node_result(const LiveAttempt& node, AttemptReport report, boo
     reports.excused = excused;
     stop_other_nodes(first);
   } else {
-    if (report.progress) {
-      own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1].counters =
-          std::move(report.progress->counters);
-    }
+    NodeRecord& record = own(node.job).edit(node.task, node.launch).other_nodes[node.rank() - 1];
+    if (report.progress) record.counters = std::move(report.progress->counters);
     // Its tasktracker may have left by the time that the attempt ends.
-    if (report.result->state == AttemptState::returned)
-      report.result->past_time_limit = node.tracker.is_most_of_its_time(report.elapsed);
+    if (report.result->state == AttemptState::returned &&
+        node.tracker.is_most_of_its_time(report.elapsed)) {
+      record.had_most_of_tracker = true;
+      report.result->error = describe_late_stop(node.tracker, report.elapsed);
+    }
     end_other_node(node, std::move(*report.result), excused);
     if (!first.record().kill_grace) {
       stop_node(first);

@@ -188,6 +188,8 @@ void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
       if (Actions* actions = trackers_.actions_for(trackers_.at(session)))
         actions->kills.push_back({attempt.launch, grace});
     };
+    // The end of any node would have set a grace.
+    for (NodeRecord& node : attempt.other_nodes) node.stopped_early |= !attempt.kill_grace;
     attempt.kill_grace = grace;
     send_kill(attempt.session);
     // The other nodes are stopped once a node has ended, which may have been with more grace, or if

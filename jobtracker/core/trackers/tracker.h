@@ -115,7 +115,7 @@ class Tracker {
     if (record_.draining) return TrackerState::draining;
     return record_.suspended_until ? TrackerState::suspended : TrackerState::active;
   }
-  /// Never, if it has no time limit.
+  /// Over half of its time limit. Never, if it has none.
   bool is_most_of_its_time(Duration time) const {
     return record().lifetime && time > *record().lifetime / 2;
   }

@@ -108,10 +108,52 @@ TEST_F(Nodes, AKillReachesTheOtherNodesOnceTheFirstFallsSilentOrItsLinkBreaks) {
   EXPECT_THAT(silent.nodes[1]->kills, SizeIs(1));
 }
 
+/// The command ends in that state because its other node is gone, and only then does its own
+/// tasktracker hear of the order.
+class DeafFirstNode : public Nodes, public testing::WithParamInterface<AttemptState> {
+ protected:
+  TaskRecord after_order(bool requeue) {
+    join_machines(2);
+    const JobId job = submit_job(array_of(1, {.nodes = 2}));
+    const Group group = start_group();
+    group.nodes[0]->silent = true;
+    pass(5s);
+    ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .requeue = requeue});
+    finish(*group.nodes[1], group.launch, AttemptState::killed);
+    restart();
+    group.nodes[0]->silent = false;
+    register_again(*group.nodes[0], {group.launch.id});
+    finish(*group.nodes[0], group.launch, GetParam());
+    EXPECT_EQ(stored(job, 0).attempts.at(0).result.state, AttemptState::killed);
+    return stored(job, 0);
+  }
+};
+
+TEST_P(DeafFirstNode, AKillEndsTheTaskAsKilled) {
+  EXPECT_EQ(after_order(false).state, State::killed);
+}
+
+TEST_P(DeafFirstNode, ARequeueRunsTheTaskAgain) {
+  EXPECT_EQ(after_order(true).state, State::pending);
+}
+
+INSTANTIATE_TEST_SUITE_P(Ends, DeafFirstNode,
+                         testing::Values(AttemptState::succeeded, AttemptState::failed));
+
+TEST_F(Nodes, AKillAfterTheCommandsEndComesTooLate) {
+  join_machines(2);
+  const JobId job = submit_job(array_of(1, {.nodes = 2}));
+  const Group group = start_group();
+  finish(*group.nodes[0], group.launch);
+  ask<Empty>(&Core::kill_job, ana, KillJobRequest{.job = job, .grace = 0s});
+  finish(*group.nodes[1], group.launch, AttemptState::killed);
+  EXPECT_EQ(stored(job, 0).state, State::succeeded);
+}
+
 class TimedNodes : public Nodes {
  protected:
   /// The second node is stopped when the task has run for 40 s.
-  std::uint64_t losses_with_lifetimes(Duration first, Duration second) {
+  TaskRecord with_lifetimes(Duration first, Duration second) {
     const Sharing sharing{.confines = true, .network = true};
     machines = {&join_as({.name = "n1", .sharing = sharing}, first),
                 &join_as({.name = "n2", .sharing = sharing}, second)};
@@ -121,16 +163,18 @@ class TimedNodes : public Nodes {
     finish(*group.nodes[1], group.launch, AttemptState::returned, 40s);
     finish(*group.nodes[0], group.launch, AttemptState::killed, 40s);
     EXPECT_EQ(stored(job, 0).attempts.at(0).result.state, AttemptState::returned);
-    return stored(job, 0).losses;
+    return stored(job, 0);
   }
 };
 
 TEST_F(TimedNodes, AStopIsALossIfTheTaskHadMostOfTheStoppedNodesTime) {
-  EXPECT_EQ(losses_with_lifetimes(60s, 61s), 1U);
+  const TaskRecord task = with_lifetimes(60s, 61s);
+  EXPECT_EQ(task.losses, 1U);
+  EXPECT_THAT(task.attempts.at(0).result.error, HasSubstr("on n2, it had run for 40s when"));
 }
 
 TEST_F(TimedNodes, TheTimeOfANodeThatWasNotStoppedDoesNotCount) {
-  EXPECT_EQ(losses_with_lifetimes(1min, 10h), 0U);
+  EXPECT_EQ(with_lifetimes(1min, 10h).losses, 0U);
 }
 
 TEST_F(Nodes, ATaskGetsAllItsMachinesAtOnceOrNone) {

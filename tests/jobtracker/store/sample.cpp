@@ -114,7 +114,7 @@ void add_failed_sample(Changes& changes) {
                    .past_time_limit = true,
                    .requeued = true};
   failed.shared_units = {1};
-  failed.other_nodes = {{SessionId{5}, "gone", {2}, lost.result, true, {{"rows", 4}}}};
+  failed.other_nodes = {{SessionId{5}, "gone", {2}, lost.result, true, {{"rows", 4}}, true, true}};
   AttemptRecord excused = good_attempt(2, "");
   excused.result = {
       .error = "no /data", .command_started = false, .fault = FaultOf::machine_for_task};
