@@ -79,7 +79,7 @@ Empty PlaceFile::operator()(FileContext& context) const {
   } else if (share) {
     SharedTree tree =
         share_tree(sandbox.parent_path() / shelf_name, file.sha256, source.get(), context.stop);
-    create_directory_symlink(tree.path, path);
+    create_hard_link(tree.link, path);
     context.file = std::move(tree.lock);
   } else if (file.archive) {
     unpack(source.get(), path, context.stop);

@@ -19,8 +19,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each archive has a folder on the shelf, which is locked. In it lies `tree`, once that is whole.
+// Each archive has a folder on the shelf, which is locked. In it lies `tree`, once that is whole,
+// and a symbolic link to it.
 constexpr const char* whole_tree = "tree";
+constexpr const char* link_to_tree = "link";
 constexpr const char* unfinished_tree = "draft";
 constexpr std::size_t most_unused_trees = 4;
 constexpr std::chrono::milliseconds tree_poll_period{10};
@@ -72,6 +74,8 @@ void make_tree(const fs::path& folder, int archive, const std::stop_token& stop)
   try {
     unpack(archive, draft, stop);
     forbid_writing(draft, stop);
+    fs::remove(folder / link_to_tree);
+    create_directory_symlink(folder / whole_tree, folder / link_to_tree);
     fs::rename(draft, folder / whole_tree);
   } catch (const std::exception&) {
     remove_tree(draft);
@@ -90,7 +94,7 @@ SharedTree share_tree(const fs::path& shelf, const std::string& sha256, int arch
     make_private_folder(folder);
     if (Descriptor lock = try_to_lock(folder, LOCK_SH); lock && exists(tree)) {
       ::futimens(lock.get(), nullptr);
-      return {tree, std::move(lock)};
+      return {folder / link_to_tree, std::move(lock)};
     }
     if (const Descriptor lock = try_to_lock(folder, LOCK_EX)) {
       if (!exists(tree)) make_tree(folder, archive, stop);

@@ -14,7 +14,8 @@ namespace muster::tasktracker {
 inline constexpr const char* shelf_name = "archives";
 
 struct SharedTree {
-  std::filesystem::path path;
+  /// A symbolic link to the tree. To give it another name costs no inode and no disk block.
+  std::filesystem::path link;
   Descriptor lock;  ///< The tree stays while this is open.
 };
 
