@@ -41,9 +41,15 @@ void copy_into_place(const StagedFile& file) {
 
 }  // namespace
 
-Empty CommitFiles::operator()(FileContext& /*context*/) const {
+Empty SyncDrafts::operator()(FileContext& /*context*/) const {
   for (const StagedFile& file : files) {
     if (file.needs_sync) sync_draft(file);
+  }
+  return {};
+}
+
+Empty CommitFiles::operator()(FileContext& /*context*/) const {
+  for (const StagedFile& file : files) {
     if (file.in_place) {
       copy_into_place(file);
     } else if (std::rename(file.path.c_str(), file.real_path.c_str()) != 0) {
@@ -62,14 +68,8 @@ Committer::Committer(ipc::RpcService& service, Done done)
     : Endpoint(service, "committer"), done_(std::move(done)) {}
 
 void Committer::commit(AttemptId id, std::vector<StagedFile> files, FileAccess access) {
-  run_async([this, id, files = std::move(files), access = std::move(access)] {
-    try {
-      access.run(CommitFiles{files});
-      unsynced_.push_back({id, files, access});
-    } catch (const std::runtime_error& error) {
-      done_(id, error.what());
-    }
-  });
+  run_async(
+      [this, each = Commit{id, std::move(files), std::move(access)}] { batch_.push_back(each); });
 }
 
 void Committer::remove(std::vector<std::string> attempt_files, FileAccess access) {
@@ -77,20 +77,29 @@ void Committer::remove(std::vector<std::string> attempt_files, FileAccess access
       [files = std::move(attempt_files), access = std::move(access)] { access.remove(files); });
 }
 
-void Committer::after_batch() {
-  std::set<std::filesystem::path> synced;
-  for (const auto& [id, files, access] : std::exchange(unsynced_, {})) {
+void Committer::take_step(const std::function<void(const Commit&)>& step) {
+  for (Commit& each : std::exchange(batch_, {})) {
     try {
-      for (const StagedFile& file : files) {
-        const auto folder = std::filesystem::path{file.real_path}.parent_path();
-        if (!synced.contains(folder)) access.run(SyncFolder{folder});
-        synced.insert(folder);
-      }
-      done_(id, {});
+      step(each);
+      batch_.push_back(std::move(each));
     } catch (const std::runtime_error& error) {
-      done_(id, error.what());
+      done_(each.id, error.what());
     }
   }
+}
+
+void Committer::after_batch() {
+  take_step([](const Commit& each) { each.access.run(SyncDrafts{each.files}); });
+  take_step([](const Commit& each) { each.access.run(CommitFiles{each.files}); });
+  std::set<std::filesystem::path> synced;
+  take_step([&synced](const Commit& each) {
+    for (const StagedFile& file : each.files) {
+      const auto folder = std::filesystem::path{file.real_path}.parent_path();
+      if (!synced.contains(folder)) each.access.run(SyncFolder{folder});
+      synced.insert(folder);
+    }
+  });
+  for (const Commit& each : std::exchange(batch_, {})) done_(each.id, {});
 }
 
 }  // namespace muster::tasktracker

@@ -15,7 +15,21 @@
 
 namespace muster::tasktracker {
 
-/// These two are operations of process/file_access.h.
+/// These three are operations of process/file_access.h.
+struct SyncDrafts {
+  static constexpr const char* name = "sync drafts";
+  using Result = Empty;
+
+  std::vector<StagedFile> files;
+
+  Result operator()(FileContext& context) const;
+
+  template <class Archive>
+  void serialize(Archive& ar, unsigned /*version*/) {
+    ar& BOOST_NVP(files);
+  }
+};
+
 struct CommitFiles {
   static constexpr const char* name = "commit";
   using Result = Empty;
@@ -56,17 +70,20 @@ class Committer final : public ipc::Endpoint {
   void remove(std::vector<std::string> attempt_files, FileAccess access);
 
  private:
-  struct Renamed {
+  struct Commit {
     AttemptId id{};
     std::vector<StagedFile> files;
     FileAccess access;
   };
 
-  /// Syncs each folder once for all that was renamed in it.
+  /// Syncs all the drafts, renames them all, and then syncs each folder once. A rename between two
+  /// syncs would give the second one more to write.
   void after_batch() override;
+  /// For each of the batch. One that fails is reported, and leaves it.
+  void take_step(const std::function<void(const Commit&)>& step);
 
   Done done_;
-  std::vector<Renamed> unsynced_;
+  std::vector<Commit> batch_;
 };
 
 }  // namespace muster::tasktracker

@@ -34,8 +34,8 @@ int run_file_helper() {
   ::prctl(PR_SET_NAME, file_helper_name);
   ::prctl(PR_SET_DUMPABLE, 0);  // Its user's processes cannot look into it, or steer it.
   const auto operations =
-      by_name<OpenFile, RemoveFiles, CommitFiles, SyncFolder, ReadOutputFile, MakeSandbox,
-              PlaceFile, FindOwnFile, CollectFiles, FindUpToDate>();
+      by_name<OpenFile, RemoveFiles, SyncDrafts, CommitFiles, SyncFolder, ReadOutputFile,
+              MakeSandbox, PlaceFile, FindOwnFile, CollectFiles, FindUpToDate>();
   send_packet(STDIN_FILENO, ipc::to_binary(HelperReply{}));
   while (std::optional<Packet> packet = receive_packet(STDIN_FILENO)) {
     FileContext context{std::move(packet->file)};
