@@ -142,8 +142,12 @@ void FileCache::fetch(const ShippedFile& file, const std::stop_token& stop) cons
       throw_if_stopped(stop);
       const std::string chunk = chunks.read(offset);
       if (chunk.empty()) break;
-      hash.add(chunk);
+      const auto add_to_hash = [&] { hash.add(chunk); };
+      std::future<void> hashed = chunk.size() < transfer_chunk_bytes
+                                     ? std::async(std::launch::deferred, add_to_hash)
+                                     : std::async(add_to_hash);
       write_all(copy.get(), chunk, draft);
+      hashed.get();
       offset += chunk.size();
     }
     if (offset != file.size || hash.finish() != file.sha256) {
