@@ -51,10 +51,10 @@ class Packer {
     const std::vector<fs::path> names = matches(*pattern);
     if (names.empty()) record_problem(fmt::format("it left no file for --collect {}", quote(glob)));
     for (const fs::path& name : names) {
-      if (!is_shared_archive(name)) {
-        take(name);
-      } else if (name == *pattern) {
+      if (name == *pattern && is_shared_archive(name)) {
         skip(name, "it is an archive that --read-only shares");
+      } else {
+        take(name);
       }
     }
   }
@@ -112,7 +112,10 @@ class Packer {
     std::error_code error;
     const fs::path real = canonical(root_ / name, error);
     if (error) return skip(name, error.message());
-    if (!lies_in(real, root_)) return skip(name, "it is a link that leads out of the sandbox");
+    if (!lies_in(real, root_)) {
+      if (!is_shared_archive(name)) skip(name, "it is a link that leads out of the sandbox");
+      return;
+    }
     struct stat status{};
     if (::stat(real.c_str(), &status) != 0) return skip(name, last_error());
     if (S_ISDIR(status.st_mode)) return take_folder(name, real, status.st_mode);

@@ -167,6 +167,15 @@ TEST_F(Shipping, ReadOnlyFilesAreSharedAndOutlastTheirTasks) {
   EXPECT_THAT(jobclient({"run", "--read-only", "--", "true"}), Refuses(2, "needs --file"));
 }
 
+TEST_F(Shipping, ACollectedFolderComesWithoutTheSharedArchiveInIt) {
+  start_cluster();
+  ASSERT_THAT(shell("echo a >a; tar cf t.tar a"), Exits(0));
+  EXPECT_THAT(jobclient({"run", "--read-only", "--archive", "t.tar#out/env", "--collect", "out",
+                         "--fetch", "back", "--", "cp", "out/env/a", "out/made"}),
+              Exits(0));
+  EXPECT_THAT(shell("cd back; find . -name made -o -name env | xargs cat"), Prints("a\n"));
+}
+
 TEST_F(Shipping, OnlyAFewUnusedArchivesStayUnpacked) {
   start_cluster();
   ASSERT_THAT(shell("for n in $(seq 8); do echo $n >n; tar cf $n.tar n; done"), Exits(0));
