@@ -64,7 +64,7 @@ void Postgres::crash() { server_->stop(SIGQUIT); }
 
 void Postgres::signal(int number) {
   server_->signal(number);
-  for (const pid_t pid : descendants(server_->pid())) ::kill(pid, number);
+  for (const pid_t pid : descendants(server_->pid())) send_signal(pid, number);
 }
 
 }  // namespace muster::e2e

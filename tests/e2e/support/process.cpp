@@ -56,18 +56,38 @@ void reset_signals() {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
-/// Nothing if the process has ended.
-std::optional<pid_t> parent_of(pid_t pid) {
+struct Status {
+  char state = 0;
+  pid_t parent = 0;
+};
+
+/// Of the process or thread with that folder in /proc. Nothing if it has ended.
+std::optional<Status> status_in(const std::filesystem::path& folder) {
   try {
-    const auto stat = read_file(fmt::format("/proc/{}/stat", pid));
+    const auto stat = read_file(folder / "stat");
     std::istringstream fields{stat.substr(stat.rfind(')') + 1)};
-    char state = 0;
-    pid_t parent = 0;
-    if (fields >> state >> parent && state != 'Z' && state != 'X') return parent;
-    return std::nullopt;
+    Status status;
+    fields >> status.state >> status.parent;
+    return fields && status.state != 'Z' && status.state != 'X' ? std::optional{status}
+                                                                : std::nullopt;
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+std::optional<pid_t> parent_of(pid_t pid) {
+  const auto status = status_in(fmt::format("/proc/{}", pid));
+  return status ? std::optional{status->parent} : std::nullopt;
+}
+
+bool has_running_thread(pid_t pid) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread{fmt::format("/proc/{}/task", pid), gone};
+       thread != end(thread); thread.increment(gone)) {
+    const auto status = status_in(*thread);
+    if (status && status->state != 'T' && status->state != 't') return true;
+  }
+  return false;
 }
 
 std::string shortened(const std::string& text) {
@@ -136,7 +156,7 @@ std::string Process::out() const { return read_file(path_of(out_)); }
 std::string Process::err() const { return read_file(path_of(err_)); }
 
 void Process::signal(int number) {
-  if (running()) ::kill(pid_, number);
+  if (running()) send_signal(pid_, number);
 }
 
 void Process::signal_group(int number) {
@@ -158,6 +178,11 @@ Result Process::stop(int number) {
 }
 
 Result run(const Command& command) { return Process{command}.wait(); }
+
+void send_signal(pid_t pid, int number) {
+  ::kill(pid, number);
+  if (number == SIGSTOP) wait_until("it has stopped", [pid] { return !has_running_thread(pid); });
+}
 
 bool is_alive(pid_t pid) { return parent_of(pid).has_value(); }
 

@@ -73,6 +73,9 @@ class Process {
 
 Result run(const Command& command);
 
+/// For SIGSTOP it waits until every thread has stopped: on a busy machine some run on for a while.
+void send_signal(pid_t pid, int number);
+
 /// False also for a process that has ended and has not been waited for.
 bool is_alive(pid_t pid);
 
