@@ -34,11 +34,11 @@ void Oracle::check_change(const TaskRecord& before, const TaskRecord& after) {
   for (const AttemptRecord& attempt : before.attempts) {
     if (find_attempt(after, attempt.launch) != nullptr) continue;
     Ledger::Launch& launch = ledger.launches.at(attempt.launch);
+    if (!launch.unwanted_since) launch.unwanted_since = world_.now();
     // One whose command never started may make way for the next.
     const Run* run = run_of(attempt.launch);
     if (launch.could_not_start || (run != nullptr && run->fault != FaultOf::task)) continue;
     launch.withdrawn = true;
-    launch.unwanted_since = world_.now();
     const bool outrun = std::ranges::any_of(after.attempts, [](const AttemptRecord& other) {
       return other.committing || !other.live();
     });
