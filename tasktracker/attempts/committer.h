@@ -67,6 +67,7 @@ class Committer final : public ipc::Endpoint {
   ~Committer() override { stop(); }
 
   void commit(AttemptId id, std::vector<StagedFile> files, FileAccess access);
+  /// May overtake a commit, which then fails: only one whose result nobody wants any more.
   void remove(std::vector<std::string> attempt_files, FileAccess access);
 
  private:
@@ -79,7 +80,7 @@ class Committer final : public ipc::Endpoint {
   /// Syncs all the drafts, renames them all, and then syncs each folder once. A rename between two
   /// syncs would give the second one more to write.
   void after_batch() override;
-  /// For each of the batch. One that fails is reported, and leaves it.
+  /// Runs `step` on each commit. One that fails is reported, and dropped from the batch.
   void take_step(const std::function<void(const Commit&)>& step);
 
   Done done_;

@@ -142,6 +142,7 @@ void FileCache::fetch(const ShippedFile& file, const std::stop_token& stop) cons
       throw_if_stopped(stop);
       const std::string chunk = chunks.read(offset);
       if (chunk.empty()) break;
+      // A whole chunk is worth a thread. If the write throws, the future waits for it.
       const auto add_to_hash = [&] { hash.add(chunk); };
       std::future<void> hashed = chunk.size() < transfer_chunk_bytes
                                      ? std::async(std::launch::deferred, add_to_hash)

@@ -1,4 +1,4 @@
-// The jobtracker's disk: what is synced when, and a disk that is full, failing or damaged.
+// What is synced when, and a jobtracker's disk that is full, failing or damaged.
 #include <fstream>
 #include <regex>
 
@@ -90,6 +90,19 @@ TEST_F(Syncs, AnOutputFileAndItsNameAreOnDiskBeforeItsRecord) {
   for (const std::string path : {R"(outputs/1/\d+.stdout.checked)", "outputs/1", "outputs"}) {
     EXPECT_LT(trace.end_of(R"(sync\(\d+<[^>]*/)" + path + ">"), recorded) << path;
   }
+}
+
+TEST_F(Syncs, ATasksFileIsOnDiskBeforeItsNameAndItsNameBeforeTheJobEnds) {
+  start_jobtracker();
+  start_tasktracker("n1", {},
+                    strace({"-e", "trace=fsync,rename,renameat,renameat2", "-e",
+                            "inject=fsync:delay_enter=30ms"}));
+  EXPECT_THAT(jobclient({"run", "--stdout", "out/result", "--", "echo", "hello"}), Exits(0));
+  const Trace trace{scratch.read("trace")};
+
+  const std::string renaming = R"(rename.*/out/result")";
+  EXPECT_LT(trace.end_of(R"(fsync\(\d+<[^>]*/out/[^>]+>)"), trace.start_of(renaming));
+  EXPECT_LT(trace.end_of(renaming), trace.end_of(R"(fsync\(\d+<[^>]*/out>)"));
 }
 
 class FailingDisk : public FaultTest {

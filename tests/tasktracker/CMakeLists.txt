@@ -2,7 +2,8 @@ muster_add_test(tasktracker_core_test SOURCES runner_queues_test.cpp core_stop_t
                 LIBRARIES tasktracker_core)
 muster_add_test(
   tasktracker_setup_test
-  SOURCES isolation_test.cpp pinning_test.cpp run_record_test.cpp setup_test.cpp time_limit_test.cpp
+  SOURCES committer_test.cpp isolation_test.cpp pinning_test.cpp run_record_test.cpp setup_test.cpp
+          time_limit_test.cpp
   LIBRARIES tasktracker_shell e2e_support)
 muster_add_test(
   mapreduce_test

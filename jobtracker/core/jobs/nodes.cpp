@@ -18,6 +18,10 @@ int weight_of(AttemptState state) {
   return state == AttemptState::killed ? 0 : 1;
 }
 
+bool ended_by_itself(AttemptState state) {
+  return state == AttemptState::succeeded || state == AttemptState::failed;
+}
+
 std::string describe_end(const std::string& tracker, const AttemptResult& result) {
   if (!result.error.empty()) return fmt::format("on {}, {}", tracker, result.error);
   if (result.state == AttemptState::returned) return fmt::format("{} was stopped", tracker);
@@ -46,14 +50,15 @@ void merge(const std::vector<NodeRecord>& others, AttemptReport& report, bool& e
     cause = &node;
   }
   if (cause == nullptr) {
-    if (weight_of(result.state) == 1 && std::ranges::any_of(others, &NodeRecord::stopped_early)) {
+    if (ended_by_itself(result.state) && std::ranges::any_of(others, &NodeRecord::stopped_early)) {
       result.state = AttemptState::killed;
       result.exit_code.reset();
       excused = false;
     }
     return;
   }
-  result.state = weight == 1 ? AttemptState::failed : cause->result->state;
+  result.state =
+      ended_by_itself(cause->result->state) ? AttemptState::failed : cause->result->state;
   result.exit_code.reset();
   result.signal.reset();
   result.error = cause->result->error;
@@ -194,7 +199,7 @@ void JobTable::on_node_result(const LiveAttempt& node, AttemptReport report, boo
 
 /// The node could not get ready.
 void JobTable::end_before_meeting(const LiveAttempt& node, AttemptReport report, bool excused) {
-  if (weight_of(report.result->state) != 1) {
+  if (!ended_by_itself(report.result->state)) {
     acknowledge(node);
     return take_back(node);
   }

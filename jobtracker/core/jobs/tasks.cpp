@@ -188,7 +188,7 @@ void JobTable::stop_attempts(const Job& job, const Task& task, Duration grace) {
       if (Actions* actions = trackers_.actions_for(trackers_.at(session)))
         actions->kills.push_back({attempt.launch, grace});
     };
-    // The end of any node would have set a grace.
+    // With no grace yet, no node has ended, since the end of any sets one.
     for (NodeRecord& node : attempt.other_nodes) node.stopped_early |= !attempt.kill_grace;
     attempt.kill_grace = grace;
     send_kill(attempt.session);
