@@ -85,10 +85,10 @@ TEST_F(OneHost, OpenMpiStartsARankForEachOfTheTasksCpusUnlessToldOtherwise) {
 TEST_F(OneHost, OpenMpiHasASessionFolderOnEachNodeAndTheScriptsSettings) {
   start_jobtracker();
   for (const char* name : {"a", "b", "c"}) start_tasktracker(name);
-  const Words lines = lines_of(jobclient({"run", "--nodes", "3", "--shell",
-                                          "OMPI_MCA_btl=self mpirun.openmpi --allow-run-as-root "
-                                          "sh -c 'echo $PMIX_SERVER_TMPDIR $OMPI_MCA_btl'"})
-                                   .out);
+  const std::string script =
+      "OMPI_MCA_btl=self mpirun.openmpi --allow-run-as-root "
+      "sh -c 'echo $PMIX_SERVER_TMPDIR $OMPI_MCA_btl'";
+  const Words lines = lines_of(jobclient({"run", "--nodes", "3", "--shell", script}).out);
   EXPECT_THAT(std::set(lines.begin(), lines.end()),
               testing::AllOf(testing::SizeIs(3), Each(testing::EndsWith(" self"))));
 }
