@@ -46,8 +46,9 @@ fi
   --time-limit "$(({time_limit} - SECONDS * 1000))ms" &
 muster_pid=$!
 trap 'kill -TERM "$muster_pid" 2>/dev/null' TERM INT HUP USR1 USR2
-while wait "$muster_pid"; muster_status=$?; kill -0 "$muster_pid" 2>/dev/null; do :; done
-exit "$muster_status"
+while kill -0 "$muster_pid" 2>/dev/null; do wait "$muster_pid"; done
+# A signal may have cut the last wait short. This one has the tasktracker's own status.
+wait "$muster_pid"
 )";
 
 void check_period(std::string_view option, Duration period) {
