@@ -10,9 +10,11 @@ from support import read_pid, wait_until
 SWEEP = """
     import muster, os, sys, time
     def record(n):
-        with open("log", "a") as log:
-            print(n, os.environ["MUSTER_TRACKER"], os.getpid(), file=log)
-        while n >= int(os.readlink("gate")):
+        line = f"{n:5} {os.environ['MUSTER_TRACKER']} {os.getpid():8}\\n".encode()
+        with open("log", "ab", buffering=0) as log:
+            log.write(line)
+            place = log.tell() // len(line) - 1
+        while place >= int(os.readlink("gate")):
             time.sleep(0.005)
         return n * FACTOR
     FACTOR = int(sys.argv[1])
@@ -23,11 +25,13 @@ SWEEP = """
 
 
 def executions():
-    lines = Path("log").read_text().splitlines() if Path("log").exists() else []
+    # A read can see half of a line that is being written.
+    lines = Path("log").read_text().split("\n")[:-1] if Path("log").exists() else []
     return [(int(n), tracker, int(pid)) for n, tracker, pid in map(str.split, lines)]
 
 
 def open_gate(first_held):
+    """By place in the log, not by call: a second run's job shares the slots with the first's."""
     os.symlink(str(first_held), "new-gate")
     os.replace("new-gate", "gate")
 
@@ -35,15 +39,22 @@ def open_gate(first_held):
 def test_no_call_is_lost_or_runs_twice_but_where_it_was_killed(cluster):
     cluster.start_tasktracker("n2")
     may_repeat = set()
+    killed = set()  # A call has one retry.
 
     def kill(process):
         process.kill()
         process.wait()
 
+    def progress():
+        assert script.poll() is None, script.stderr.read()
+        return executions()
+
     def kill_worker():
-        n, _, pid = next(
-            each for each in reversed(executions()) if each[1] == "n1" and each[0] >= gate
-        )
+        def held():
+            return [each for each in progress()[gate:] if each[1] == "n1" and each[0] not in killed]
+
+        n, _, pid = wait_until(held)[-1]
+        killed.add(n)
         may_repeat.add(n)
         os.kill(pid, signal.SIGKILL)
 
@@ -60,10 +71,9 @@ def test_no_call_is_lost_or_runs_twice_but_where_it_was_killed(cluster):
         # The gate keeps the sweep from ending before its turn. Most kills meet it in full flow.
         open_gate(gate := 1800 * turn)
         if "worker" in victims:
-            wait_until(lambda: any(n >= gate and at == "n1" for n, at, _ in executions()))
             kill_worker()
         else:
-            wait_until(lambda: len(executions()) >= gate - 1200)
+            wait_until(lambda: len(progress()) >= gate - 1200)
         processes = {
             "script": script,
             "jobtracker": cluster.jobtracker,
@@ -79,7 +89,7 @@ def test_no_call_is_lost_or_runs_twice_but_where_it_was_killed(cluster):
             cluster.start_tasktracker("n2")
         if "script" in victims:
             script = cluster.start_script(SWEEP, "2")
-    open_gate(10_000)
+    open_gate(1_000_000)
     assert script.wait() == 0, script.stderr.read()
 
     by_call = collections.defaultdict(list)
