@@ -89,8 +89,8 @@ void Committer::take_step(const std::function<void(const Commit&)>& step) {
 }
 
 void Committer::after_batch() {
-  take_step([](const Commit& each) { each.access.run(SyncDrafts{each.files}); });
-  take_step([](const Commit& each) { each.access.run(CommitFiles{each.files}); });
+  take_step([](const Commit& each) { each.access.run(SyncDrafts{{each.files}}); });
+  take_step([](const Commit& each) { each.access.run(CommitFiles{{each.files}}); });
   std::set<std::filesystem::path> synced;
   take_step([&synced](const Commit& each) {
     for (const StagedFile& file : each.files) {

@@ -15,14 +15,10 @@
 
 namespace muster::tasktracker {
 
-/// These three are operations of process/file_access.h.
-struct SyncDrafts {
-  static constexpr const char* name = "sync drafts";
+struct StagedFiles {
   using Result = Empty;
 
   std::vector<StagedFile> files;
-
-  Result operator()(FileContext& context) const;
 
   template <class Archive>
   void serialize(Archive& ar, unsigned /*version*/) {
@@ -30,18 +26,17 @@ struct SyncDrafts {
   }
 };
 
-struct CommitFiles {
-  static constexpr const char* name = "commit";
-  using Result = Empty;
-
-  std::vector<StagedFile> files;
+/// These three are operations of process/file_access.h.
+struct SyncDrafts : StagedFiles {
+  static constexpr const char* name = "sync drafts";
 
   Result operator()(FileContext& context) const;
+};
 
-  template <class Archive>
-  void serialize(Archive& ar, unsigned /*version*/) {
-    ar& BOOST_NVP(files);
-  }
+struct CommitFiles : StagedFiles {
+  static constexpr const char* name = "commit";
+
+  Result operator()(FileContext& context) const;
 };
 
 struct SyncFolder {
